@@ -29,6 +29,8 @@ class Model:
     provenance: dict[str, Any] = field(default_factory=dict)
     """The training data and settings."""
     name: str = "model"
+    tables: dict[str, np.ndarray] = field(default_factory=dict)
+    """Arrays that are not the weights of a network."""
 
     def get_network(
         self, name: str, input_count: int | None = None, output_count: int | None = 1
@@ -59,10 +61,10 @@ class Model:
             "preset": self.preset,
             "networks": {name: network.sizes.tolist() for name, network in self.networks.items()},
             "provenance": self.provenance,
-        }
+        } | ({"tables": list(self.tables)} if self.tables else {})
         arrays: dict[str, Any] = {
             name: network.parameters for name, network in self.networks.items()
-        }
+        } | self.tables
         file = io.BytesIO()
         np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), "u1"), **arrays)
         return file.getvalue()
@@ -111,6 +113,7 @@ def _parse_model(arrays: Any, name: str, preset: str) -> Model:
     if header["preset"] != preset:
         raise InputError(f"{name}: a model for the preset {header['preset']}, not {preset}")
     model = Model(preset, provenance=header["provenance"], name=name)
+    model.tables = {key: arrays[key] for key in header.get("tables", ())}
     for key, sizes in header["networks"].items():
         network = Network(arrays[key].astype(np.float32).ravel(), np.array(sizes, np.int64))
         expected = sum((a + 1) * b for a, b in zip(sizes[:-1], sizes[1:], strict=True))
