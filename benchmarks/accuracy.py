@@ -126,7 +126,7 @@ def evaluate_reading(frames: Frames) -> str:
         for label in (label for label in frame.labels if not label.ignored):
             vote = TextVote()
             vote.add_reading(reader.read_crop(extract_crop(image, TextLine(label.polygon, 1))))
-            pairs.append((vote.verdict.text or "", label.text))
+            pairs.append((vote.result.text or "", label.text))
 
     def normalise_text(text: str) -> str:
         return "".join(filter(str.isalnum, text.casefold()))

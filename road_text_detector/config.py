@@ -132,11 +132,12 @@ class Tracking:
 
 @dataclass(frozen=True)
 class Reading:
-    enabled: bool = _define_setting(False, "Recognise each line's text. Requires the `read` extra.")
+    enabled: bool = _define_setting(True, "Recognise the text of signs.")
     script: str = _define_setting(
         "latin",
-        "The recogniser's script. `latin` also covers Chinese and Japanese, and is installed with "
-        "the extra. Any other is downloaded once.",
+        "The script of the signs. The built-in recogniser reads `latin`, `cyrillic` and `greek` "
+        "alike. PP-OCR downloads a model once for any but `latin`, which covers Chinese and "
+        "Japanese.",
         *(
             "latin",
             "arabic",
@@ -156,6 +157,20 @@ class Reading:
         "", "File of expected words, one per line, which correct near misses."
     )
     plates: bool = _define_setting(False, "Also read number plates, which are personal data.")
+    recogniser: str = _define_setting(
+        "auto",
+        "`ppocr` needs the `read` extra. `auto` is `builtin`, unless the script or "
+        "`reading.weights` needs PP-OCR.",
+        *("auto", "builtin", "ppocr"),
+    )
+
+    @property
+    def needs_ppocr(self) -> bool:
+        return bool(self.weights) or self.script not in ("latin", "cyrillic", "greek")
+
+    @property
+    def uses_ppocr(self) -> bool:
+        return self.recogniser == "ppocr" or self.needs_ppocr
 
 
 @dataclass(frozen=True)
@@ -256,6 +271,9 @@ class Config:
         for low, high in _ORDERED_PAIRS:
             if self[low] >= self[high]:
                 raise InputError(f"{low}: {self[low]} must be below {high}, which is {self[high]}")
+        if self.reading.recogniser == "builtin" and self.reading.needs_ppocr:
+            cause = "reading.weights" if self.reading.weights else self.reading.script
+            raise InputError(f"reading.recogniser: builtin cannot use {cause}; set it to auto")
 
     @classmethod
     def preset(cls, name: str) -> Config:

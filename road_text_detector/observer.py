@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .config import Config
-from .detection.detector import Detector
+from .detection.detector import Analysis, Detector
 from .detection.jit import log_compilation
 from .detection.regions.schedule import WHOLE_SEARCH
 from .frame import convert_to_8_bit, crop_to_roi
-from .recognition.crops import extract_crop
 from .results import SignImages, TextLine
-from .signs.category import CATEGORIES, CategoryClassifier
+from .signs.category import MIN_SIGN_PROBABILITY, SIGN_INDEX, CategoryClassifier, find_private_lines
 from .signs.context_cache import ContextCache, LineContext
 from .signs.images import extract_sign_images
+from .signs.line_observer import LineObserver, ReadingState
 from .signs.observations import FrameObservation, LineObservation
 from .signs.panels import Panel, PanelFinder
 from .signs.ring_search import Ring, RingFollower, find_rings
@@ -25,14 +25,8 @@ from .tracking.appearance import compute_descriptors
 from .tracking.scene import compute_thumbnail
 from .tracking.stream import StreamSearch
 
-_SIGN, _PLATE = CATEGORIES.index("sign"), CATEGORIES.index("plate")
-_MIN_SIGN_PROBABILITY = 0.2
-"""A line with this probability may still prove to be a sign, by its panel or in other frames."""
-_MIN_PRIVATE_PROBABILITY = 0.2
-"""A line that is not a sign is treated as personal data from this probability of being a plate."""
 _PANEL_WEIGHT = 0.5
 _RING_SIGN_ODDS = 5.0
-_MAX_SPEED_VALUE_ASPECT = 1.7
 
 
 class StreamState(NamedTuple):
@@ -41,6 +35,7 @@ class StreamState(NamedTuple):
     search: StreamSearch
     rings: RingFollower
     contexts: ContextCache
+    reading: ReadingState
 
 
 class FrameObserver:
@@ -51,6 +46,11 @@ class FrameObserver:
         self._config, self._with_images = config, with_images
         with log_compilation():
             self._classifier, self._panel_finder = CategoryClassifier(), PanelFinder()
+            self._line_observer = (
+                LineObserver(config, self.detector, self._classifier)
+                if config.reading.enabled
+                else None
+            )
             # This compiles the kernels now, and not at the first frame that has text.
             line = TextLine(np.array([(8, 8), (24, 8), (24, 16), (8, 16)], np.float32), 1.0)
             image = np.zeros((32, 32, 3), np.uint8)
@@ -61,7 +61,7 @@ class FrameObserver:
             self.start_stream().search.compile_kernels(image)
 
     def start_stream(self) -> StreamState:
-        return StreamState(StreamSearch(self.detector), RingFollower(), ContextCache())
+        return StreamState(StreamSearch(self.detector), RingFollower(), ContextCache(), ReadingState())
 
     def observe_frame(
         self,
@@ -82,14 +82,20 @@ class FrameObserver:
         height, width = image.shape[:2]
         if stream and (stream.search.part == WHOLE_SEARCH or not lines):
             stream.contexts.discard_context()
-        items, panels, images = [], [], []
+        reading_state = stream.reading if stream else ReadingState()
+        reading_state.advance_time(stamp_ns)
+        items, panels, images, missed = [], [], [], []
         if lines:
             context = self._get_context(image, lines, rings, stream)
-            items = self._list_observations(image, lines, rings, context, len(analysis.lines))
-            panels = context.panels
+            items, panels = _list_observations(image, lines, context, analysis), context.panels
             images = self._extract_images(image, lines, panels) if self._with_images else []
+            if self._line_observer:
+                items = self._line_observer.add_crops(image, items, rings, context, reading_state)
+                missed = self._line_observer.find_missed_lines(image, lines, context, reading_state)
         seconds = analysis.seconds | {"signs": time.perf_counter() - start}
-        return FrameObservation(width, height, stamp_ns, thumbnail, items, panels, images, seconds)
+        return FrameObservation(
+            width, height, stamp_ns, thumbnail, items, panels, images, seconds, missed
+        )
 
     def _get_context(
         self,
@@ -101,37 +107,12 @@ class FrameObserver:
         if stream and (context := stream.contexts.pop_context(lines)):
             return context
         probabilities = self._classify_lines(image, lines, rings)
-        is_private = _find_private_lines(probabilities)
-        panels = self._find_panels(image, lines, probabilities[:, _SIGN], is_private)
+        is_private = find_private_lines(probabilities)
+        panels = self._find_panels(image, lines, probabilities[:, SIGN_INDEX], is_private)
         context = LineContext(_pool_by_panel(probabilities, lines, panels), is_private, panels)
         if stream:
             stream.contexts.store_context(lines, context)
         return context
-
-    def _list_observations(
-        self,
-        image: np.ndarray,
-        lines: list[TextLine],
-        rings: list[Ring | None],
-        context: LineContext,
-        detected_count: int,
-    ) -> list[LineObservation]:
-        """The lines from index `detected_count` on are proposed by their rings."""
-        reading, observations = self._config.reading, []
-        descriptors = compute_descriptors(image, lines)
-        for index, (line, ring) in enumerate(zip(lines, rings, strict=True)):
-            is_read = reading.enabled and (reading.plates or not context.is_private[index])
-            crop = (
-                extract_crop(image, _select_crop_box(line, ring), bool(ring)) if is_read else None
-            )
-            probabilities, is_proposal = (
-                context.probabilities[index].tolist(),
-                index >= detected_count,
-            )
-            observations.append(
-                LineObservation(line, probabilities, descriptors[index], crop, is_proposal)
-            )
-        return observations
 
     def _find_rings(self, image: np.ndarray, stream: StreamState | None) -> list[Ring]:
         """Only the recogniser can verify a ring, so there are none without it."""
@@ -153,7 +134,7 @@ class FrameObserver:
     ) -> np.ndarray:
         probabilities = self._classifier.predict_probabilities(image, lines).astype(np.float64)
         for row in (row for row, ring in zip(probabilities, rings, strict=True) if ring):
-            row[_SIGN] *= _RING_SIGN_ODDS
+            row[SIGN_INDEX] *= _RING_SIGN_ODDS
             row /= row.sum()
         return probabilities
 
@@ -165,7 +146,7 @@ class FrameObserver:
         is_private: np.ndarray,
     ) -> list[Panel]:
         is_candidate = self._config.signs.include_other | (
-            sign_probabilities >= _MIN_SIGN_PROBABILITY
+            sign_probabilities >= MIN_SIGN_PROBABILITY
         )
         indices = np.flatnonzero(is_candidate & ~is_private).tolist()
         panels = self._panel_finder.find_panels(image, [lines[index] for index in indices])
@@ -180,6 +161,17 @@ class FrameObserver:
         return extract_sign_images(image, outlines, [] if self._config.reading.plates else hidden)
 
 
+def _list_observations(
+    image: np.ndarray, lines: list[TextLine], context: LineContext, analysis: Analysis
+) -> list[LineObservation]:
+    """The `lines` that follow those of `analysis` are proposed by their rings."""
+    rows = zip(lines, context.probabilities.tolist(), compute_descriptors(image, lines), strict=True)
+    return [
+        LineObservation(*row, origin="detector" if index < len(analysis.lines) else "ring")
+        for index, row in enumerate(rows)
+    ]
+
+
 def _add_ring_proposals(
     lines: list[TextLine], rings: list[Ring]
 ) -> tuple[list[TextLine], list[Ring | None]]:
@@ -189,22 +181,6 @@ def _add_ring_proposals(
     ]
     empty_rings = [ring for ring in rings if ring not in line_rings]
     return [*lines, *(ring.make_line() for ring in empty_rings)], [*line_rings, *empty_rings]
-
-
-def _select_crop_box(line: TextLine, ring: Ring | None) -> TextLine:
-    """A detected box often takes in part of the ring, which is then read as a digit."""
-    (width, height), (x, y) = line.size, line.centre
-    is_central = ring and abs(complex(x - ring.x, y - ring.y)) < 0.25 * ring.radius
-    is_short = (
-        not line.is_vertical and abs(line.theta) < 0.3 and width < _MAX_SPEED_VALUE_ASPECT * height
-    )
-    return ring.make_line() if ring and is_central and is_short else line
-
-
-def _find_private_lines(probabilities: np.ndarray) -> np.ndarray:
-    return (probabilities[:, _PLATE] >= _MIN_PRIVATE_PROBABILITY) & (
-        probabilities.argmax(axis=1) != _SIGN
-    )
 
 
 def _pool_by_panel(

@@ -16,7 +16,7 @@ from .location.locator import SignLocator
 from .location.poses import Pose, PoseBuffer
 from .observer import FrameObserver
 from .recognition.line_reader import LineReader
-from .recognition.recogniser import Recogniser
+from .recognition.recogniser import create_recogniser
 from .results import FrameResult, SignEvent, TextLine
 from .signs.line_history import LineHistory
 from .signs.line_tracker import LineTracker
@@ -36,7 +36,7 @@ class Pipeline:
     """
 
     def __init__(self, config: Config | None = None, *, background_reading: bool = False) -> None:
-        """With `background_reading`, recognition has its own thread and never delays a frame."""
+        """With `background_reading`, PP-OCR has its own thread and never delays a frame."""
         self._background_reading = background_reading
         self._lock = threading.RLock()
         self._sign_ids = count(1)
@@ -110,7 +110,7 @@ class Pipeline:
         If `config` cannot be used, this raises `InputError` and changes nothing.
         """
         observer = FrameObserver(config)
-        is_same_reader = config.reading == self.config.reading
+        is_same_reader = self._reader and config.reading == self.config.reading
         reader = self._reader if is_same_reader else self._create_reader(config)
         with self._lock:
             self.config, self._observer, self._reader = config, observer, reader
@@ -129,7 +129,7 @@ class Pipeline:
         histories = self._line_tracker.track_lines(observation)
         events = [] if self._line_tracker.tracker.is_continuous else self._end_signs()
         self._read_lines(histories)
-        panels = collect_panels(observation, histories)
+        panels = collect_panels(observation, histories, self._read_missed_lines(observation))
         histories = [history for history in histories if history.is_verified]
         info, live = self._advance_time(observation, frame), set(self._line_tracker.live_histories)
         signs, new_events = self._sign_tracker.update_signs(info, histories, panels, live)
@@ -142,12 +142,10 @@ class Pipeline:
         return self._locator.locate_signs([], self._sign_tracker.end_tracks())[1]
 
     def _process_still(self, observation: FrameObservation, frame: int) -> FrameResult:
-        histories = start_histories(observation)
+        histories = start_histories(observation.lines, observation.height)
         self._read_lines(histories, wait=True)
-        panels, categories = (
-            collect_panels(observation, histories),
-            self._sign_tracker.accepted_categories,
-        )
+        panels = collect_panels(observation, histories, self._read_missed_lines(observation))
+        categories = self._sign_tracker.accepted_categories
         signs, sign_ids = make_still_signs(panels, categories, self._sign_ids, frame)
         events = [
             e for sign in signs for e in (SignEvent("confirmed", sign), SignEvent("ended", sign))
@@ -159,7 +157,8 @@ class Pipeline:
         if not config.reading.enabled:
             return None
         lexicon = read_lexicon(Path(config.reading.lexicon)) if config.reading.lexicon else None
-        return LineReader(Recogniser(config.reading), lexicon, self._background_reading)
+        background = self._background_reading and config.reading.uses_ppocr
+        return LineReader(create_recogniser(config.reading), lexicon, background)
 
     def _advance_time(self, observation: FrameObservation, frame: int | None) -> FrameInfo:
         frame = self._next_frame if frame is None else frame
@@ -172,14 +171,20 @@ class Pipeline:
         interval_s = self._line_tracker.tracker.clock.interval_s
         for history in filter(self._may_have_text, histories):
             if self._reader and history.crop and wait:
-                history.text.vote.add_reading(self._reader.read_crop(history.crop))
+                history.text.add_reading(self._reader.read_crop(history.crop))
             elif self._reader and history.crop:
                 history.text.offer_crop(self._reader, history.crop, history.descriptor, interval_s)
+
+    def _read_missed_lines(self, observation: FrameObservation) -> list[list[LineHistory]]:
+        missed = [start_histories(items, observation.height) for items in observation.missed_lines]
+        for histories in missed:
+            self._read_lines(histories, wait=True)
+        return missed
 
     def _may_have_text(self, history: LineHistory) -> bool:
         reading = self.config.reading
         return reading.enabled and (reading.plates or history.category != "plate")
 
     def _make_line(self, history: LineHistory, sign_id: int | None) -> TextLine:
-        text = history.text.vote.verdict.text if self._may_have_text(history) else None
+        text = history.text.vote.result.text if self._may_have_text(history) else None
         return history.make_line(history.line.polygon, text, sign_id)

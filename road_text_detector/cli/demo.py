@@ -19,7 +19,6 @@ from ..io.jsonl import read_records
 from ..io.progress import show_progress
 from ..io.sensor_topics import ROLE_TYPES, Role
 from ..pipeline import Pipeline
-from ..recognition.recogniser import is_reading_installed
 from ..synthetic.drive import CAMERA_FRAME, FRAME_RATE, LAP_FRAMES, Drive
 from ..visualization.overlay import draw_overlay
 
@@ -75,7 +74,7 @@ def run_command(arguments: Namespace) -> int:
         )
     write_atomically(marker_path, b"")
     _write_drive_bag(directory / "drive", drive, LAP_FRAMES)
-    config = Config().updated({"reading.enabled": is_reading_installed()})
+    config = Config()
     outputs = Outputs(
         results=directory / "results.jsonl",
         overlay=directory / "overlay.mp4",

@@ -14,8 +14,8 @@ from .settings import build_config
 
 def run_command(arguments: Namespace) -> int:
     config = build_config(arguments)
-    if arguments.read:
-        config = config.updated({"reading.enabled": True})
+    if arguments.read is not None:
+        config = config.updated({"reading.enabled": arguments.read})
     outputs = Outputs(
         results=arguments.output,
         overlay=arguments.overlay,

@@ -25,7 +25,6 @@ from ..io.labels import (
 from ..io.labels.signs import SignLabels, find_sign_labels
 from ..io.locked_directory import create_temporary_directory
 from ..process import log_error
-from ..recognition.recogniser import is_reading_installed
 from .settings import build_config
 
 _REQUIRED_FIELDS = {"categories": "category", "clips": "text", "limits": "text", "reading": "text"}
@@ -69,14 +68,11 @@ def _evaluate_lines(frames: Sequence[LabelledImage], config: Config, arguments: 
 
 
 def _evaluate_pipeline(labels: SignLabels, config: Config) -> int:
-    """Score the signs of a run over the labelled files, with reading if it is installed."""
-    is_reading = config.reading.enabled or is_reading_installed()
-    if not is_reading:
-        log_error("text is not scored, since that requires the `read` extra")
+    """Score the signs of a run over the labelled files."""
     directory = create_temporary_directory()
     with directory:
         outputs = Outputs(directory.path / "frames.jsonl", signs=directory.path / "signs.jsonl")
-        summary = run_batch(labels.paths, config.updated({"reading.enabled": is_reading}), outputs)
+        summary = run_batch(labels.paths, config, outputs)
         if summary.frame_count:
             _print_sign_scores(labels, outputs.signs, outputs.results)
     for error in summary.errors:

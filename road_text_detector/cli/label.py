@@ -24,8 +24,10 @@ _JPEG_QUALITY = 95
 
 def run_command(arguments: Namespace) -> int:
     config, directory = build_config(arguments), arguments.output
+    if arguments.read is not None:
+        config = config.updated({"reading.enabled": arguments.read})
     if arguments.read:
-        config = config.updated({"reading.enabled": True})
+        config = config.updated({"signs.include_other": True})
     with lock_outputs([directory]), closing(FrameSampler()) as sampler:
         _require_empty_directory(directory)
         pipeline = Pipeline(config)

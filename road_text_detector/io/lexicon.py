@@ -6,7 +6,8 @@ import unicodedata
 from pathlib import Path
 
 from ..errors import InputError
-from ..recognition.lexicon import WORD, Lexicon
+from ..recognition.lexicon import Lexicon
+from ..recognition.texts import split_words
 from .text import read_text
 
 MAX_BYTES = 8 << 20
@@ -14,7 +15,7 @@ MAX_BYTES = 8 << 20
 
 def read_lexicon(path: Path) -> Lexicon:
     """Every word in the file. Line breaks, spaces and punctuation all separate words."""
-    words = WORD.findall(unicodedata.normalize("NFC", read_text(path.expanduser(), MAX_BYTES)))
+    words = split_words(unicodedata.normalize("NFC", read_text(path.expanduser(), MAX_BYTES)))
     if not words:
         raise InputError(f"reading.lexicon: {path} contains no word")
     return Lexicon(words)

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
-from ..recognition.voting import is_other_message
+from ..recognition.texts import is_other_message
 from ..results import GeoPosition, MapPoint, Position, Sign
 from .estimate import Estimate
 

@@ -44,5 +44,9 @@ GLYPHS = ("", *dict.fromkeys(CHARACTERS.translate(_HOMOGLYPHS)))
 CLASS_INDICES = {c: GLYPHS.index(c.translate(_HOMOGLYPHS)) for c in CHARACTERS}
 
 
+def fold_homoglyphs(text: str) -> str:
+    return text.translate(_HOMOGLYPHS)
+
+
 def is_in_alphabet(text: str) -> bool:
     return all(character in CLASS_INDICES for character in text)

@@ -1,4 +1,4 @@
-"""Rectified crops of lines: the input of the recogniser."""
+"""Rectified grey crops of lines, with their sharpness and the free space beyond their ends."""
 
 from __future__ import annotations
 
@@ -8,71 +8,111 @@ import cv2
 import numpy as np
 
 from ..frame import convert_to_bgr
-from ..geometry import warp_box
 from ..results import TextLine
+from .network_layout import (
+    INPUT_HEIGHT,
+    MARGIN_ACROSS,
+    MARGIN_ALONG,
+    STEP_WIDTH,
+    pad_box,
+    resample_box,
+)
 
-CROP_HEIGHT = 48
-_MAX_CROP_WIDTH = 2048
-_MIN_CONTRAST = 160
-_MARGIN = 0.18
-"""In line heights, on each side."""
+MAX_CLEARANCE = 1.75
+"""In line heights: how far a crop extends beyond each end of its line."""
+_MAX_ASPECT = 48
 _MIN_BORDER_DISTANCE = 0.3
 """A line that ends within this many heights of the frame's border may continue beyond it."""
+_MIN_INK_CONTRAST = 0.35
+"""As a fraction of the text's contrast."""
 
 
 @dataclass(frozen=True, eq=False)
 class LineCrop:
-    jpeg: bytes
-    """A BGR image, `CROP_HEIGHT` pixels high. Crops are compressed, since batch runs store them."""
+    pixels: np.ndarray
+    """Grey uint8: the recogniser's input, with `context_width` more columns at each end."""
+    context_width: int
     width: float
     height: float
     """The line's length and height in frame pixels."""
-    is_truncated: bool
+    sharpness: float
+    """The steepness of its strokes' edges, per line height. It grows with size and with focus."""
     is_in_ring: bool = False
     """Whether a red ring encloses the line, so that it is probably a speed limit."""
 
     @property
-    def resolution(self) -> float:
-        """The usable pixels for each character. A truncated line has next to none."""
-        return min(self.height, CROP_HEIGHT) ** 2 * (0.02 if self.is_truncated else 1)
+    def quality(self) -> float:
+        """The weight of a reading of this crop."""
+        return self.sharpness**2 * self.height
 
     @property
-    def quality(self) -> float:
-        """The weight of a reading of this crop, which also grows with the line's length."""
-        return self.resolution * self.width / self.height
+    def aspect(self) -> float:
+        return self.width / self.height
 
-    def decode_image(self) -> np.ndarray:
-        return np.asarray(cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR))
+    @property
+    def image(self) -> np.ndarray:
+        return self.pixels[:, self.context_width : self.pixels.shape[1] - self.context_width]
+
+    def measure_clearances(self) -> tuple[float, float]:
+        """The plain ground before and after the line, in its heights, up to MAX_CLEARANCE."""
+        row_count, width = self.pixels.shape
+        line_height = row_count / (1 + 2 * MARGIN_ACROSS)
+        end = round(self.context_width + MARGIN_ALONG * line_height)
+        smooth = cv2.blur(self.pixels, (3, 3)).astype(np.int16)
+        band = smooth[row_count * 3 // 10 : row_count * 3 // 4]
+        low, high = np.percentile(band[:, end : max(width - end, end + 1)], (5, 95))
+        edge_rows = smooth[[row_count // 16, -1 - row_count // 16], end // 2 : width - end // 2]
+        ground = np.median(edge_rows)
+        has_ink = abs(band - ground).max(axis=0) > _MIN_INK_CONTRAST * (high - low)
+        before, after = (
+            np.append(columns, True).argmax() / line_height
+            for columns in (has_ink[:end][::-1], has_ink[width - end :])
+        )
+        return float(before), float(after)
 
 
-def extract_crop(image: np.ndarray, line: TextLine, is_in_ring: bool = False) -> LineCrop:
+def extract_crop(
+    image: np.ndarray, line: TextLine, is_in_ring: bool = False, row_count: int = INPUT_HEIGHT
+) -> LineCrop:
     """The crop of `line` in a uint8 `image`. A vertical line is rotated by 90° to be horizontal."""
     box = np.roll(line.polygon, -1, axis=0) if line.is_vertical else line.polygon
-    along, across = box[1] - box[0], box[3] - box[0]
-    width, height = max(float(np.hypot(*along)), 1), max(float(np.hypot(*across)), 1)
-    margin = _MARGIN * height
-    box = box + margin * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) @ [
-        along / width,
-        across / height,
-    ]
-    aspect = (width + 2 * margin) / (height + 2 * margin)
-    size = min(max(round(CROP_HEIGHT * aspect), 8), _MAX_CROP_WIDTH), CROP_HEIGHT
-    # A large line is sampled finely and then averaged, which avoids aliasing.
-    factor = min(max(round((height + 2 * margin) / CROP_HEIGHT), 1), 4)
-    crop = warp_box(image, box, (factor * size[0], factor * size[1]), cv2.INTER_CUBIC)
-    crop = convert_to_bgr(cv2.resize(crop, size, interpolation=cv2.INTER_AREA))
-    if (contrast := int(np.ptp(crop))) < _MIN_CONTRAST:  # JPEG would erase a dark crop's detail
-        gain = _MIN_CONTRAST / max(contrast, 8)
-        crop = cv2.convertScaleAbs(crop, alpha=gain, beta=30 - gain * int(crop.min()))
-    jpeg = cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
-
-    return LineCrop(
-        jpeg, width, height, _is_truncated(line, image.shape[1::-1], height), is_in_ring
-    )
+    width, height = (max(side, 1) for side in line.size[:: -1 if line.is_vertical else 1])
+    pixels_per_height = row_count / (1 + 2 * MARGIN_ACROSS)
+    aspect = width / height + 2 * MARGIN_ALONG
+    input_width = STEP_WIDTH * round(min(aspect, _MAX_ASPECT) * pixels_per_height / STEP_WIDTH)
+    context_width = round((MAX_CLEARANCE - MARGIN_ALONG) * pixels_per_height)
+    box = pad_box(box, MARGIN_ALONG + context_width * aspect / input_width, MARGIN_ACROSS)
+    pixels = resample_box(image, box, (input_width + 2 * context_width, row_count))
+    pixels = _convert_to_grey(pixels, context_width, is_hue_only=line.polarity is None)
+    sharpness = _measure_sharpness(pixels[:, context_width:-context_width]) * pixels_per_height
+    return LineCrop(pixels, context_width, width, height, sharpness, is_in_ring)
 
 
-def _is_truncated(line: TextLine, frame_size: tuple[int, ...], height: float) -> bool:
+def _convert_to_grey(pixels: np.ndarray, context_width: int, is_hue_only: bool) -> np.ndarray:
+    """The luma, or for text that differs only in hue the colours' first principal component."""
+    pixels = convert_to_bgr(pixels)
+    if not is_hue_only:
+        return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+    colours = pixels[:, context_width:-context_width].reshape(-1, 3).astype(np.float32)
+    mean, axes = cv2.PCACompute(colours, np.empty(0), maxComponents=1)
+    weights = axes[0] / abs(axes[0]).sum()
+    return cv2.transform(pixels, np.append(weights, 128 - weights @ mean[0])[None])
+
+
+def _measure_sharpness(pixels: np.ndarray) -> float:
+    """The root mean square of the slope along the line, over the standard deviation.
+
+    Slopes are multiplied with those two rows below, which cancels most of the noise.
+    """
+    band = pixels[len(pixels) // 5 : -(len(pixels) // 5)].astype(np.float32)
+    slopes = band[:, 1:] - band[:, :-1]
+    energy = float(np.vdot(slopes[2:], slopes[:-2])) / slopes[2:].size
+    return (max(energy, 1e-3) / (cv2.meanStdDev(band)[1].item() ** 2 + 1)) ** 0.5
+
+
+def is_truncated(line: TextLine, frame_size: tuple[int, ...]) -> bool:
     """Whether the line crosses one border. One that spans the image is a deliberate tight crop."""
+    height = line.size[0 if line.is_vertical else 1]
     before, after = line.polygon.min(axis=0), frame_size - line.polygon.max(axis=0)
     min_distances = np.array([_MIN_BORDER_DISTANCE * height, 0])[:: -1 if line.is_vertical else 1]
     return bool(((before < min_distances) != (after < min_distances)).any())

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
 
-from .priors import normalise_text
+from .texts import is_word_character, normalise_text
 
-WORD = re.compile(r"[^\W_]+")
 _CONFUSABLE_GROUPS = ("il1jtf", "oaec0d", "nhmr", "uvy", "s5", "gq9", "z2")
 _SKELETON = str.maketrans({c: group[0] for group in _CONFUSABLE_GROUPS for c in group})
+_HOMOGLYPHS = str.maketrans("l10", "iio")
 _ROMAN_NUMERAL = re.compile(r"[IVXLC]+")
 _MIN_WORD_LENGTH = 4
 _LETTERS_PER_SUBSTITUTION = 4
@@ -23,7 +24,9 @@ class Lexicon:
     """
 
     def __init__(self, words: Iterable[str]) -> None:
-        self._spellings = {normalise_text(word): word for word in words if word.isalpha()}
+        self._spellings = {
+            normalise_text(word): word for word in words if not any(map(str.isnumeric, word))
+        }
         self._alphabet = sorted({letter for key in self._spellings for letter in key})
         self._keys_by_skeleton = defaultdict(list)
         for key in self._spellings:
@@ -32,10 +35,14 @@ class Lexicon:
     def correct_text(self, text: str, is_confident: bool) -> str:
         """`text` with each near miss replaced by the only lexicon word that is close to it.
 
-        If the recogniser `is_confident`, only characters that look alike are replaced, so that a
-        correct word which the lexicon lacks is kept. Otherwise any one edit is allowed too.
+        If the recogniser `is_confident`, only I, l and 1, or O and 0, replace each other: some
+        fonts draw them alike. So a correct word that the lexicon lacks is kept. Otherwise similar
+        letters are replaced, or any one edit is allowed.
         """
-        return WORD.sub(lambda match: self._correct_word(match[0], is_confident), text)
+        runs = ((is_word, "".join(run)) for is_word, run in groupby(text, is_word_character))
+        return "".join(
+            self._correct_word(run, is_confident) if is_word else run for is_word, run in runs
+        )
 
     def _correct_word(self, word: str, is_confident: bool) -> str:
         key = normalise_text(word)
@@ -43,7 +50,9 @@ class Lexicon:
         if len(key) < _MIN_WORD_LENGTH or is_number or key in self._spellings:
             return word
         matches = self._find_confusable(key)
-        if not matches and not is_confident and key.isalpha():
+        if is_confident:
+            matches = {m for m in matches if m.translate(_HOMOGLYPHS) == key.translate(_HOMOGLYPHS)}
+        elif not matches and not any(map(str.isnumeric, key)):
             matches = self._find_single_edits(key)
         if len(matches) != 1:
             return word

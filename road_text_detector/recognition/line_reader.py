@@ -1,4 +1,4 @@
-"""The distribution over the texts of one crop, from the recogniser, the prior and the lexicon."""
+"""The distribution over the texts of one crop, from a recogniser and the lexicon."""
 
 from __future__ import annotations
 
@@ -6,20 +6,22 @@ from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from .cleanup import list_interpretations
-from .crops import CROP_HEIGHT, LineCrop
+from .alphabet import MARKS, UPSIDE_DOWN
+from .crops import LineCrop
+from .ctc import decode_lattice
 from .lexicon import Lexicon
-from .priors import SPEED_VALUE_FACTOR, SPEED_VALUES, compute_prior, normalise_text
-from .recogniser import Recogniser
+from .posterior import compute_posterior
+from .ppocr import convert_to_logical_order
+from .recogniser import Recogniser, load_built_in_recogniser
+from .texts import SPEED_VALUES, normalise_text
 
 CONFIDENT_SCORE = 0.9
-_UNLISTED_PRIOR = 0.3
-"""The prior of the texts that the beam search has pruned."""
+_MIN_ROTATION_PROBABILITY = 0.2
 _MAX_SCORE_TO_ROTATE = 0.7
-_TRIMMED_MARGIN = 5
+_SPEED_VALUE_ODDS = 5.0
+"""The prior of a speed value inside a red ring."""
 _MAX_PENDING_CROPS = 8
 
 
@@ -28,8 +30,11 @@ class LineReading:
     probabilities: dict[str, float]
     """Texts and their posterior probabilities. The remainder is that of no text or another one."""
     quality: float
-    resolution: float = 1.0
     is_upside_down: bool = False
+    clearances: tuple[float, float] = (0.0, 0.0)
+    """The plain ground before the text's first character and after its last, in line heights."""
+    non_text_probability: float = 0.0
+    """That the crop shows no text at all, not even an unreadable one."""
 
 
 def sum_by_key(probabilities: dict[str, float]) -> dict[str, float]:
@@ -46,6 +51,7 @@ class LineReader:
         self, recogniser: Recogniser, lexicon: Lexicon | None = None, background: bool = False
     ) -> None:
         self._recogniser, self._lexicon = recogniser, lexicon
+        self._language_model = load_built_in_recogniser().language_model
         self._executor = ThreadPoolExecutor(1, "road_text_reader") if background else None
         self._pending: list[Future[LineReading]] = []
 
@@ -62,81 +68,78 @@ class LineReader:
         return self._pending[-1]
 
     def read_crop(self, crop: LineCrop, may_rotate: bool = True) -> LineReading:
-        """Read `crop`. An unconfident result is checked upside down, and on an enhanced copy.
+        """Read `crop`, and read it rotated by 180° if it may be upside down.
 
-        Without `may_rotate`, only a result that is confident but malformed is checked upside down.
+        Without `may_rotate`, that needs evidence: an unconfident result is not enough.
         """
-        image = crop.decode_image()
-        probabilities, is_upside_down = self._compute_posterior(image, crop), False
-        may_rotate = may_rotate or _get_best_score(probabilities) >= _MAX_SCORE_TO_ROTATE
-        if may_rotate and _score_orientation(probabilities) < _MAX_SCORE_TO_ROTATE:
-            rotated_image = image[::-1, ::-1]
-            rotated = self._compute_posterior(rotated_image, crop)
-            if _score_orientation(rotated) >= CONFIDENT_SCORE and len(_get_best_text(rotated)) > 1:
-                image, probabilities, is_upside_down = rotated_image, rotated, True
-        if _get_best_score(probabilities) < 0.97:
-            second = self._compute_posterior(_enhance_contrast(image), crop)
-            probabilities = {
-                text: (probabilities.get(text, 0) + second.get(text, 0)) / 2
-                for text in probabilities | second
-            }
-        if crop.is_truncated:  # part of a number is another number
-            probabilities = {t: p for t, p in probabilities.items() if not t.isdigit()}
-        if self._lexicon:
-            is_confident = _get_best_score(probabilities) >= CONFIDENT_SCORE
-            corrected: dict[str, float] = defaultdict(float)
-            for text, probability in probabilities.items():
-                corrected[self._lexicon.correct_text(text, is_confident)] += probability
-            probabilities = dict(corrected)
-        return LineReading(probabilities, crop.quality, crop.resolution, is_upside_down)
+        posterior, is_upside_down = self._decode_image(crop.image), False
+        non_text_probability = posterior.get("", 0.0)
+        if self._may_be_upside_down(posterior, may_rotate):
+            rotated = self._decode_image(crop.image[::-1, ::-1])
+            if _score_orientation(rotated) > max(_score_orientation(posterior), 0.5):
+                posterior, is_upside_down = rotated, True
+        if crop.is_in_ring:
+            posterior = _favour_speed_values(posterior)
+        probabilities = self._correct_texts(self._select_texts(posterior, crop))
+        before, after = crop.measure_clearances()
+        clearances = (after, before) if is_upside_down else (before, after)
+        return LineReading(
+            probabilities, crop.quality, is_upside_down, clearances, non_text_probability
+        )
 
-    def _compute_posterior(self, image: np.ndarray, crop: LineCrop) -> dict[str, float]:
-        likelihoods: dict[str, float] = defaultdict(float)
-        for raw_text, likelihood in self._recogniser.recognise_text(image).items():
-            texts = list_interpretations(raw_text, crop.is_in_ring)
-            for text in texts:
-                likelihoods[text] += likelihood / len(texts)
-        weights = {text: value * compute_prior(text) for text, value in likelihoods.items()}
-        for text in SPEED_VALUES.intersection(weights) if crop.is_in_ring else ():
-            weights[text] *= SPEED_VALUE_FACTOR
-        total = sum(weights.values()) + _UNLISTED_PRIOR * max(1 - sum(likelihoods.values()), 1e-9)
+    def _decode_image(self, image: np.ndarray) -> dict[str, float]:
+        lattice, code_points = self._recogniser.compute_lattice(image), self._recogniser.code_points
+        return compute_posterior(decode_lattice(lattice, code_points, self._language_model))
+
+    def _may_be_upside_down(self, posterior: dict[str, float], may_rotate: bool) -> bool:
+        if self._recogniser.marks_rotation:
+            marked = sum(value for text, value in posterior.items() if UPSIDE_DOWN in text)
+            return marked >= _MIN_ROTATION_PROBABILITY
+        is_confident = max(posterior.values(), default=0) >= _MAX_SCORE_TO_ROTATE
+        return (may_rotate or is_confident) and _score_orientation(posterior) < _MAX_SCORE_TO_ROTATE
+
+    def _select_texts(self, posterior: dict[str, float], crop: LineCrop) -> dict[str, float]:
+        """A text with a mark is only a part of what the line says, and so is not reported."""
         return {
-            text: w / total
-            for text, w in weights.items()
-            if _covers_line(text, crop.width / crop.height)
+            text: probability
+            for text, probability in posterior.items()
+            if _is_whole(text)
+            and _covers_line(text, crop.aspect)
+            and probability >= self._recogniser.get_min_probability(text)
         }
+
+    def _correct_texts(self, probabilities: dict[str, float]) -> dict[str, float]:
+        is_confident = max(sum_by_key(probabilities).values(), default=0) >= CONFIDENT_SCORE
+        corrected: dict[str, float] = defaultdict(float)
+        for text, probability in probabilities.items():
+            text = convert_to_logical_order(text)
+            text = self._lexicon.correct_text(text, is_confident) if self._lexicon else text
+            corrected[text] += probability
+        return dict(corrected)
+
+
+def _is_whole(text: str) -> bool:
+    return not any(mark in text for mark in MARKS)
 
 
 def _covers_line(text: str, aspect: float) -> bool:
     """False for a few characters in a long line: the recogniser has skipped the others."""
-    return len(text) > 4 or aspect < 1.2 * len(text) + 0.8
+    return len(text) > 4 or aspect < 1.2 * len(text) + 2.0
 
 
-def _get_best_text(probabilities: dict[str, float]) -> str:
-    return max(probabilities, key=probabilities.__getitem__, default="")
+def _favour_speed_values(posterior: dict[str, float]) -> dict[str, float]:
+    total = 1 + (_SPEED_VALUE_ODDS - 1) * sum(posterior.get(text, 0) for text in SPEED_VALUES)
+    return {
+        text: probability * (_SPEED_VALUE_ODDS if text in SPEED_VALUES else 1) / total
+        for text, probability in posterior.items()
+    }
 
 
-def _get_best_score(probabilities: dict[str, float]) -> float:
-    return max(sum_by_key(probabilities).values(), default=0)
-
-
-def _score_orientation(probabilities: dict[str, float]) -> float:
-    """An upside-down 60 is a confident 09, so a malformed number counts against its orientation."""
-    text = _get_best_text(probabilities)
-    return _get_best_score(probabilities) * (compute_prior(text) if text.isdigit() else 1)
-
-
-def _enhance_contrast(image: np.ndarray) -> np.ndarray:
-    """A variant on which the model's errors differ: grey, dark on bright, at full contrast.
-
-    It is wider, and has less margin at its ends, where a border may be read as a character.
-    """
-    trim = _TRIMMED_MARGIN if image.shape[1] > CROP_HEIGHT // 2 else 0
-    image = image[:, trim : image.shape[1] - trim]
-    grey = cv2.cvtColor(np.ascontiguousarray(image), cv2.COLOR_BGR2GRAY).astype(np.float32)
-    middle = grey[CROP_HEIGHT // 5 : -(CROP_HEIGHT // 5)]
-    if ((middle - middle.mean()) ** 3).mean() > 0:  # text is the minority of the pixels
-        grey = 255 - grey
-    low, high = np.percentile(grey, (1, 99))
-    grey = ((grey - low) * 220 / max(high - low, 20) + 18).clip(0, 255).astype(np.uint8)
-    return cv2.cvtColor(cv2.resize(grey, None, fx=1.3, fy=1), cv2.COLOR_GRAY2BGR)
+def _score_orientation(posterior: dict[str, float]) -> float:
+    """The probability of the best text that is upright. An upside-down 60 is a confident 09."""
+    upright = {
+        text: probability
+        for text, probability in posterior.items()
+        if _is_whole(text) and not (text.isdigit() and text.startswith("0"))
+    }
+    return max(sum_by_key(upright).values(), default=0.0)

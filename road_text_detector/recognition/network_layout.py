@@ -12,7 +12,7 @@ from ..geometry import warp_box
 MODEL_NAME = "recogniser"
 INPUT_HEIGHT, STEP_WIDTH = 32, 4
 """In pixels. The network emits one time step for each STEP_WIDTH columns."""
-MARGIN_ALONG, MARGIN_ACROSS = 0.25, 0.12
+MARGIN_ALONG, MARGIN_ACROSS = 0.25, 0.08
 """What the input shows beyond each side of a line's box, in line heights."""
 NOISE_VARIANCE = 2.0
 """Added to the variance by which an input is standardised, in squared grey levels."""

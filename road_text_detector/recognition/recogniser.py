@@ -1,112 +1,67 @@
-"""A PP-OCR recognition model on ONNX Runtime, which is an optional extra."""
+"""The interface of a recogniser, the built-in one, and the choice between it and PP-OCR."""
 
 from __future__ import annotations
 
-import os
-import re
-import unicodedata
-from collections import defaultdict
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from functools import cache
+from typing import Protocol
 
 import numpy as np
 
 from ..config import Reading
-from ..errors import InputError, make_missing_extra_error
-from .cleanup import UP_ARROW
-from .crops import CROP_HEIGHT
-from .ctc import TimeStep, decode_beam
-from .model_files import find_model_files
-
-_MIN_PROBABILITY = 1e-3
-_MAX_CANDIDATES = 5
-_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]")
-_LEFT_TO_RIGHT_RUN = re.compile(r"[\dA-Za-z](?:[\dA-Za-z .,:/%+-]*[\dA-Za-z])?|.")
+from ..detection.jit import log_compilation
+from ..detection.model import Model, load_model
+from .alphabet import CLASS_INDICES, GLYPHS
+from .ctc import Lattice, build_lattice, decode_lattice
+from .language_model import LanguageModel
+from .network import RecogniserNetwork
+from .network_layout import INPUT_HEIGHT, MODEL_NAME
+from .ppocr import PpocrRecogniser
 
 
-class Recogniser:
-    """Runs on one thread. It opens no connection, except to download a model for a script."""
+class Recogniser(Protocol):
+    code_points: np.ndarray
+    """int64 with a row for each class: the characters that it stands for, padded with zeros."""
+    marks_rotation: bool
+    """Whether it emits UPSIDE_DOWN for such text. Otherwise both orientations must be tried."""
 
-    def __init__(self, settings: Reading) -> None:
-        onnxruntime = _import_onnxruntime()
-        model_path, character_list_path = find_model_files(settings)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # crop widths vary
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(
-                str(model_path), options, ["CPUExecutionProvider"]
-            )
-            class_count = self._run_model(np.zeros((CROP_HEIGHT, 96, 3), np.uint8)).shape[1]
-            self._labels = _load_labels(self._session, character_list_path)
-        except Exception as error:  # ONNX Runtime's errors have no narrower base class
-            cause = "".join(str(error).strip().splitlines()[-1:])
-            raise InputError(f"reading.weights: cannot use {model_path}: {cause}") from None
-        if class_count != len(self._labels):
-            raise InputError(
-                f"reading.weights: {model_path} has {class_count - 2} characters, but its "
-                f"list has {len(self._labels) - 2}; put the matching *dict*.txt beside it"
-            )
+    def compute_lattice(self, image: np.ndarray) -> Lattice:
+        """`image` is a `LineCrop.image` of `get_crop_height` rows."""
 
-    def recognise_text(self, image: np.ndarray) -> dict[str, float]:
-        """The likely texts of a BGR image that is `CROP_HEIGHT` pixels high, with probabilities."""
-        time_steps = [self._select_candidates(row) for row in self._run_model(image)]
-        texts: dict[str, float] = defaultdict(float)
-        for text, probability in decode_beam(time_steps).items():
-            texts[convert_to_logical_order(text)] += probability
-        return dict(texts)
-
-    def _run_model(self, image: np.ndarray) -> np.ndarray:
-        """Class probabilities of shape (time steps, classes). A time step is 8 pixels wide."""
-        width = image.shape[1]
-        batch = np.zeros((1, 3, CROP_HEIGHT, max(width + -width % 8, CROP_HEIGHT)), np.float32)
-        batch[0, :, :, :width] = image.transpose(2, 0, 1) / 127.5 - 1
-        return self._session.run(None, {self._session.get_inputs()[0].name: batch})[0][0]
-
-    def _select_candidates(self, probabilities: np.ndarray) -> TimeStep:
-        candidates: dict[str, float] = defaultdict(float)
-        for index in np.flatnonzero(probabilities > _MIN_PROBABILITY).tolist():
-            candidates[self._labels[index]] += float(probabilities[index])
-        return sorted(candidates.items(), key=lambda item: -item[1])[:_MAX_CANDIDATES]
+    def get_min_probability(self, text: str) -> float:
+        """The probability below which a reading of `text` is more likely an artefact."""
 
 
-def is_reading_installed() -> bool:
-    return all(map(find_spec, ("rapidocr", "onnxruntime")))
+class BuiltInRecogniser:
+    """It has no mutable state, so threads may share it."""
+
+    marks_rotation = True
+
+    def __init__(self, model: Model) -> None:
+        self.code_points = np.zeros((len(GLYPHS), 3), np.int64)
+        for character, index in CLASS_INDICES.items():
+            self.code_points[index, np.count_nonzero(self.code_points[index])] = ord(character)
+        with log_compilation():
+            self._network = RecogniserNetwork(model)
+            self.language_model = LanguageModel.from_tables(model.tables)
+            # This compiles the kernels now, and not at the first frame that has text.
+            lattice = self.compute_lattice(np.zeros((INPUT_HEIGHT, 8), np.uint8))
+            decode_lattice(lattice, self.code_points, self.language_model)
+
+    def compute_lattice(self, image: np.ndarray) -> Lattice:
+        return build_lattice(self._network.compute_logits(image))
+
+    def get_min_probability(self, text: str) -> float:
+        return 0.0
 
 
-def convert_to_logical_order(text: str) -> str:
-    """The model emits characters from left to right, which reverses a right-to-left script."""
-    if not _RIGHT_TO_LEFT.search(text):
-        return text
-    return "".join(reversed(_LEFT_TO_RIGHT_RUN.findall(text)))
+@cache
+def load_built_in_recogniser() -> BuiltInRecogniser:
+    return BuiltInRecogniser(load_model("", MODEL_NAME))
 
 
-def _import_onnxruntime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library is loaded
-    try:
-        import onnxruntime
-    except ImportError as error:
-        if isinstance(error, ModuleNotFoundError) and error.name == "onnxruntime":
-            raise make_missing_extra_error("reading text", "read") from None
-        raise InputError(
-            f"reading text: onnxruntime is installed but fails to import: {error}"
-        ) from None
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime
+def create_recogniser(settings: Reading) -> Recogniser:
+    return PpocrRecogniser(settings) if settings.uses_ppocr else load_built_in_recogniser()
 
 
-def _load_labels(session: Any, character_list_path: Path | None) -> list[str]:
-    """The label of each output class. Pictograms other than the up arrow become the blank."""
-    characters = session.get_modelmeta().custom_metadata_map.get("character", "")
-    if not characters and character_list_path:
-        characters = character_list_path.read_text("utf-8-sig")
-    labels = ["", *filter(None, characters.split("\n")), " "]
-    return [
-        "" if _is_pictogram(label) else unicodedata.normalize("NFKC", label) for label in labels
-    ]
-
-
-def _is_pictogram(label: str) -> bool:
-    return label != UP_ARROW and label >= "\u2190" and unicodedata.category(label[0])[0] == "S"
+def get_crop_height(settings: Reading) -> int:
+    return PpocrRecogniser.INPUT_HEIGHT if settings.uses_ppocr else INPUT_HEIGHT

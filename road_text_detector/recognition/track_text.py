@@ -26,6 +26,8 @@ class TrackText:
     def __init__(self) -> None:
         self.vote = TextVote()
         self.read_count = 0
+        self.non_text_probability = 0.0
+        """The lowest of any reading."""
         self._pending: Future[LineReading] | None = None
         self._detections_since_read = 0
         self._last_quality = 0.0
@@ -33,11 +35,10 @@ class TrackText:
         self._descriptor: np.ndarray | None = None
         self._read_descriptor: np.ndarray | None = None
         self._has_changed = self._is_pending_changed = False
-        self._has_whole_reading = False
 
     @property
     def is_settled(self) -> bool:
-        return self.vote.verdict.is_settled and not self.vote.is_challenged
+        return self.vote.result.is_settled and not self.vote.has_conflict
 
     @property
     def is_initial(self) -> bool:
@@ -57,7 +58,6 @@ class TrackText:
             if self._pending:
                 self._is_pending_changed, self._has_changed = self._has_changed, False
                 self._detections_since_read, self._last_quality = 0, crop.quality
-                self._has_whole_reading |= not crop.is_truncated
                 self._read_descriptor = descriptor
                 self.collect_reading()
 
@@ -65,8 +65,13 @@ class TrackText:
         """Count the reading that the background thread has finished, if any."""
         if self._pending and (wait or self._pending.done()):
             finished, self._pending = self._pending, None
-            self.vote.add_reading(finished.result(), self._is_pending_changed)
-            self.read_count += 1
+            self.add_reading(finished.result(), self._is_pending_changed)
+
+    def add_reading(self, reading: LineReading, has_new_appearance: bool = False) -> None:
+        self.vote.add_reading(reading, has_new_appearance)
+        lowest = self.non_text_probability if self.read_count else 1.0
+        self.non_text_probability = min(lowest, reading.non_text_probability)
+        self.read_count += 1
 
     def _detect_change(self, descriptor: np.ndarray) -> None:
         """Notice a difference from the previous detection that is far greater than usual."""
@@ -82,9 +87,7 @@ class TrackText:
             self._usual_change = change if usual is None else 0.7 * usual + 0.3 * change
 
     def _is_due(self, crop: LineCrop, has_drifted: bool, interval_s: float) -> bool:
-        if crop.is_truncated and self._has_whole_reading:
-            return False
-        if self.is_initial or self._has_changed or self.vote.is_challenged or self.vote.is_outvoted:
+        if self.is_initial or self._has_changed or self.vote.has_conflict or self.vote.has_other_leader:
             return True
         min_gain = _MIN_SETTLED_QUALITY_GAIN if self.is_settled else _MIN_QUALITY_GAIN
         if crop.quality > min_gain * self._last_quality:
@@ -93,5 +96,5 @@ class TrackText:
         if self.is_settled:
             return has_drifted and self._detections_since_read >= max_period
         # A line that has given no text is probably illegible, until it comes closer.
-        period = self.read_count // 3 if self.vote.verdict.text else self.read_count
+        period = self.read_count // 3 if self.vote.result.text else self.read_count
         return self._detections_since_read >= min(period, max_period)

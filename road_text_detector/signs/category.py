@@ -19,6 +19,10 @@ from .category_features import (
 )
 
 CATEGORIES = ("sign", "plate", "other")
+SIGN_INDEX, _PLATE_INDEX = CATEGORIES.index("sign"), CATEGORIES.index("plate")
+MIN_SIGN_PROBABILITY = 0.2
+"""A line with this probability may still prove to be a sign, by its panel or in other frames."""
+_MIN_PRIVATE_PROBABILITY = 0.2
 MODEL_NAME = "category"
 HEAD_NAME = "head"
 COLOUR_NETWORK_NAME = "colours"
@@ -85,6 +89,13 @@ class CategoryClassifier:
         logits = self._head.compute_outputs(np.hstack([*features, statistics, geometry]))
         colour_features = np.hstack([compute_colour_features(patches), geometry])
         return apply_softmax(logits + self._colour_network.compute_outputs(colour_features))
+
+
+def find_private_lines(probabilities: np.ndarray) -> np.ndarray:
+    """Whether each line is personal data: it is no sign, and may be a number plate."""
+    return (probabilities[:, _PLATE_INDEX] >= _MIN_PRIVATE_PROBABILITY) & (
+        probabilities.argmax(axis=1) != SIGN_INDEX
+    )
 
 
 def apply_softmax(logits: np.ndarray) -> np.ndarray:

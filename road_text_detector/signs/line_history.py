@@ -9,19 +9,21 @@ import numpy as np
 
 from ..geometry import Box
 from ..recognition.crops import LineCrop
-from ..recognition.priors import SPEED_VALUES
+from ..recognition.texts import SPEED_VALUES
 from ..recognition.track_text import TrackText
 from ..results import Category, TextLine
 from ..tracking.appearance import DESCRIPTOR_LENGTH
 from .captions import CaptionTest
 from .category import CATEGORIES
-from .observations import LineObservation
+from .observations import LineObservation, LineOrigin
 from .sightings import SightingLog
+from .text_check import MIN_NON_TEXT_PROBABILITY
 
 _NO_DESCRIPTOR = np.zeros(DESCRIPTOR_LENGTH, np.float32)
 _CATEGORY_DECAY = 0.98
 _MIN_SUPPORTED_PROBABILITY = 0.3
 """The probability at which a line is on a sign, if another line of its panel is."""
+_MAX_NON_TEXT_PROBABILITY = 0.3
 _MIN_SINGLE_READING_SCORE = 0.9
 _MIN_NUMBER_SCORE = 0.67
 """A wrong number, unlike a misspelt word, gives its reader no sign of the error."""
@@ -37,7 +39,8 @@ class LineHistory:
         self.detection_count, self.max_score = 0, 0.0
         self.descriptor = _NO_DESCRIPTOR
         self.crop: LineCrop | None = None
-        self._is_proposal = False
+        self.origin: LineOrigin = "detector"
+        self._is_vetoed = False
         self.text = TrackText()
         self.sightings = SightingLog()
         self.caption_test = CaptionTest(self.box, frame_height)
@@ -61,7 +64,8 @@ class LineHistory:
         category = cast(Category, CATEGORIES[self._evidence.index(max(self._evidence))])
         self.category = "other" if category == "sign" and self.caption_test.is_caption else category
         self.descriptor = observation.descriptor
-        self.crop, self._is_proposal = observation.crop, observation.is_proposal
+        self.crop, self.origin = observation.crop, observation.origin
+        self._is_vetoed = observation.is_non_text
 
     def support_as_sign(self) -> None:
         """Resolve a doubtful category in favour of `sign`, the category of a line on its panel."""
@@ -81,9 +85,14 @@ class LineHistory:
 
     @property
     def is_verified(self) -> bool:
-        """False if only a ring suggests the latest detection, and no speed value has been read."""
-        text, score, _, _ = self.text.vote.verdict
-        return not self._is_proposal or (text in SPEED_VALUES and score >= _MIN_NUMBER_SCORE)
+        """Whether the latest detection counts. A ring's needs a speed value to be read in it."""
+        text, score, _, _ = self.text.vote.result
+        if self.origin == "ring":
+            return text in SPEED_VALUES and score >= _MIN_NUMBER_SCORE
+        if self.origin == "panel":
+            return bool(text) or self.text.non_text_probability < _MAX_NON_TEXT_PROBABILITY
+        is_non_text = self._is_vetoed or self.text.non_text_probability >= MIN_NON_TEXT_PROBABILITY
+        return bool(text) or not is_non_text
 
     @property
     def sign_probability(self) -> float:
@@ -92,21 +101,21 @@ class LineHistory:
     @property
     def reliable_text(self) -> str | None:
         """The text for a sign's record. In a stream, one doubtful reading is not enough."""
-        verdict = self.text.vote.verdict
-        is_repeated = verdict.support >= _MIN_RELIABLE_SUPPORT
+        result = self.text.vote.result
+        is_repeated = result.support >= _MIN_RELIABLE_SUPPORT
         min_score = _MIN_RELIABLE_SCORE if is_repeated else _MIN_SINGLE_READING_SCORE
-        if verdict.text and any(map(str.isdigit, verdict.text)):
+        if result.text and any(map(str.isdigit, result.text)):
             min_score = max(min_score, _MIN_NUMBER_SCORE)
-        return verdict.text if verdict.score >= min_score else None
+        return result.text if result.score >= min_score else None
 
     @property
     def still_text(self) -> str | None:
         """The text for the record of a sign in a still image, which has only one reading."""
-        text, score, _, _ = self.text.vote.verdict
+        text, score, _, _ = self.text.vote.result
         return None if text and text.isdigit() and score < _MIN_NUMBER_SCORE else text
 
     def make_line(self, polygon: np.ndarray, text: str | None, sign_id: int | None) -> TextLine:
-        score = self.text.vote.verdict.score if text else 0.0
+        score = self.text.vote.result.score if text else 0.0
         return replace(
             self.line,
             polygon=polygon,

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..recognition.crops import LineCrop
 from ..results import SignImages, TextLine
 from .panels import Panel
+
+LineOrigin = Literal["detector", "ring", "panel"]
+"""A red ring and the second search of a panel only propose a line, which reading must verify."""
 
 
 class FrameInfo(NamedTuple):
@@ -28,10 +31,11 @@ class LineObservation:
     probabilities: list[float]
     """Of each of `CATEGORIES`."""
     descriptor: np.ndarray
-    crop: LineCrop | None
-    """None if reading is disabled, or the line may be a number plate."""
-    is_proposal: bool = False
-    """Whether only a red ring suggests this line, so that it counts only with a speed value."""
+    crop: LineCrop | None = None
+    """None if the line is not read: it is on no sign, or the frame's border cuts it."""
+    origin: LineOrigin = "detector"
+    is_non_text: bool = False
+    """Whether the recogniser vetoes a line that is not read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +49,5 @@ class FrameObservation:
     images: list[SignImages]
     """One for each panel, if they were requested."""
     stage_seconds: dict[str, float] = field(default_factory=dict)
+    missed_lines: list[list[LineObservation]] = field(default_factory=list)
+    """For each panel, the further lines that its second search has found in this frame."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from scipy.spatial import KDTree
 
 from ..geometry import Box, Similarity
-from ..recognition.priors import normalise_text
+from ..recognition.texts import normalise_text
 from .line_history import LineHistory
 from .sign_track import SignTrack
 

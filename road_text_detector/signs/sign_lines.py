@@ -8,7 +8,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ..geometry import Box
-from ..recognition.voting import is_fragment, is_other_message
+from ..recognition.fragments import is_fragment
+from ..recognition.texts import is_other_message
 from ..results import TextLine
 from .line_history import LineHistory
 from .reading_order import sort_reading_order
@@ -51,8 +52,8 @@ def _are_overlapping(first: Box, second: Box) -> bool:
 
 
 def _get_priority(history: LineHistory, is_visible: bool) -> tuple[float, ...]:
-    text, verdict = history.reliable_text or "", history.text.vote.verdict
-    weight = verdict.weight * len(text) * min(verdict.support, 3)
+    text, result = history.reliable_text or "", history.text.vote.result
+    weight = result.weight * len(text) * min(result.support, 3)
     return weight, is_visible, history.detection_count
 
 
@@ -77,7 +78,7 @@ def count_quarter_turns(histories: Sequence[LineHistory]) -> int:
     turns = {
         history.line.is_vertical + 2 * history.text.vote.is_upside_down
         for history in histories
-        if history.text.vote.verdict.text
+        if history.text.vote.result.text
     }
     return turns.pop() if len(turns) == 1 else 0
 

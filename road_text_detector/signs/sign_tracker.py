@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from ..geometry import Box, Similarity
-from ..recognition.voting import is_fragment
+from ..recognition.fragments import is_fragment
 from ..results import Sign, SignEvent, SignImages
 from .confirmation import is_confirmable, is_confirmable_at_end
 from .line_history import LineHistory
@@ -30,16 +30,20 @@ class PanelDetection(NamedTuple):
 
 
 def collect_panels(
-    observation: FrameObservation, histories: Sequence[LineHistory]
+    observation: FrameObservation,
+    histories: Sequence[LineHistory],
+    missed: Sequence[list[LineHistory]],
 ) -> list[PanelDetection]:
-    """The panels that have a verified line. `histories` has one item for each observed line."""
-    detections = [
-        PanelDetection(
-            panel, [histories[i] for i in panel.line_indices if histories[i].is_verified], images
-        )
-        for panel, images in zip_longest(observation.panels, observation.images)
-    ]
-    return [detection for detection in detections if detection.histories]
+    """The panels that have a verified line.
+
+    `histories` has an item for each observed line, and `missed` one for each of `missed_lines`.
+    """
+    detections = []
+    for panel, images, further in zip_longest(observation.panels, observation.images, missed):
+        lines = [*(histories[index] for index in panel.line_indices), *(further or ())]
+        if verified := [history for history in lines if history.is_verified]:
+            detections.append(PanelDetection(panel, verified, images))
+    return detections
 
 
 class SignTracker:

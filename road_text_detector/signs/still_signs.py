@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ..results import Sign
 from .line_history import LineHistory
-from .observations import FrameObservation
+from .observations import LineObservation
 from .sign_lines import count_quarter_turns, orient_sign
 from .sign_track import compute_sign_score
 from .sign_tracker import PanelDetection
 
 
-def start_histories(observation: FrameObservation) -> list[LineHistory]:
+def start_histories(items: Sequence[LineObservation], frame_height: int) -> list[LineHistory]:
     """A history of one detection for each line."""
-    histories = [LineHistory(item.line, observation.height) for item in observation.lines]
-    for history, item in zip(histories, observation.lines, strict=True):
+    histories = [LineHistory(item.line, frame_height) for item in items]
+    for history, item in zip(histories, items, strict=True):
         history.add_detection(item.line, item)
     return histories
 

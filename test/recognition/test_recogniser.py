@@ -35,7 +35,7 @@ def read_rendered_text(text, settings=None, scale=0.5, is_upside_down=False):
     box = np.float32([(0, 0), (width, 0), (width, height), (0, height)]) + (left, top)
     vote, reader = TextVote(), LineReader(Recogniser(settings or Reading()))
     vote.add_reading(reader.read_crop(extract_crop(image, TextLine(box, 1))))
-    return vote.verdict.text
+    return vote.result.text
 
 
 @pytest.mark.parametrize("text", ["Málaga 5", "Łódź", "60"])

@@ -15,11 +15,11 @@ from road_text_detector.recognition.voting import TextVote
 
 
 def count_votes(*readings):
-    """The verdict for readings of (text, probability, quality)."""
+    """The result for readings of (text, probability, quality)."""
     vote = TextVote()
     for text, probability, quality in readings:
         vote.add_reading(LineReading({text: probability}, quality))
-    return vote.verdict
+    return vote.result
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -44,8 +44,8 @@ def test_settled_text_is_replaced_only_by_text_that_settles_too():
 
 
 def test_empty_and_unsure_readings_never_replace_a_good_one():
-    verdict = count_votes(("Lugo", 0.99, 1), *[("", 1.0, 9), ("x7", 0.1, 9)] * 20)
-    assert (verdict.text, verdict.score) == ("Lugo", pytest.approx(0.99))
+    result = count_votes(("Lugo", 0.99, 1), *[("", 1.0, 9), ("x7", 0.1, 9)] * 20)
+    assert (result.text, result.score) == ("Lugo", pytest.approx(0.99))
 
 
 def test_disagreeing_readings_give_no_text():
@@ -53,12 +53,12 @@ def test_disagreeing_readings_give_no_text():
 
 
 def test_fragments_support_the_whole_line_but_a_digit_is_no_fragment():
-    verdict = count_votes(*[("Bad Tölz", 0.99, 1), ("Tölz", 0.99, 1.3)] * 3)
-    assert verdict.text == "Bad Tölz" and verdict.score > 0.95
+    result = count_votes(*[("Bad Tölz", 0.99, 1), ("Tölz", 0.99, 1.3)] * 3)
+    assert result.text == "Bad Tölz" and result.score > 0.95
     assert count_votes(*[("130", 0.99, 1), ("30", 0.99, 1.3)] * 3).text == "30"
 
 
-def test_one_contradiction_is_outvoted_and_two_replace_the_text():
+def test_one_contradiction_has_other_leader_and_two_replace_the_text():
     earlier = [("80", 0.99, 1)] * 10
     assert count_votes(*earlier, ("60", 0.99, 1)).text == "80"
     assert count_votes(*earlier, *[("60", 0.99, 1)] * 2)[:2] == ("60", pytest.approx(0.99))

@@ -14,4 +14,4 @@ def test_still_sign_omits_doubtful_number(text, score, expected):
     line = TextLine(np.array([(0, 0), (30, 0), (30, 20), (0, 20)], np.float32), 1.0)
     history = LineHistory(line, 720)
     history.text.vote.add_reading(LineReading({text: score}, 1.0))
-    assert history.text.vote.verdict.text == text and history.still_text == expected
+    assert history.text.vote.result.text == text and history.still_text == expected

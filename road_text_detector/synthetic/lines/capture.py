@@ -16,6 +16,7 @@ from ...recognition.alphabet import CUT_OFF, UNREADABLE, UPSIDE_DOWN
 from ...recognition.network_layout import MARGIN_ACROSS, MARGIN_ALONG
 from .layout import LineLayout
 
+_MAX_ATTEMPTS, _MIN_CORRELATION = 4, 0.6
 _NOISE = np.random.default_rng(0).standard_normal((1024, 2048), np.float32)
 
 
@@ -32,7 +33,7 @@ def capture_line(layout: LineLayout, textures: Sequence[np.ndarray], random: Ran
     box = _cut_box(layout, random) if random.random() < 0.06 else layout.box
     corners = perturb_box(box, random)
     label = _select_visible(layout, corners[[0, 3], 0].mean(), corners[[1, 2], 0].mean())
-    height = min(5.5 + random.expovariate(1 / 11), 44)
+    height = min(5.5 + random.expovariate(1 / 10), 44)
     scale = height / box.height
     stretch = 2 ** random.triangular(-0.7, 0.35, 0)
     shear = random.gauss(0, 0.06) if random.random() < 0.8 else random.gauss(0, 0.22)
@@ -46,14 +47,40 @@ def capture_line(layout: LineLayout, textures: Sequence[np.ndarray], random: Ran
     matrix[:, 2] = -matrix[:, 1] * box.centre.imag - origin
     size = (corners.max(axis=0) - origin + 4).astype(int).tolist()
     image = cv2.warpAffine(canvas, matrix, size, borderMode=cv2.BORDER_REPLICATE)
-    return LineImage(degrade_line(image, height, random), corners - origin, label)
+    for _ in range(_MAX_ATTEMPTS):  # an erased text would teach the network to read noise
+        degraded = degrade_line(image, height, random)
+        if not label or _correlate_strokes(image, degraded) >= _MIN_CORRELATION:
+            image = degraded
+            break
+    return LineImage(image, corners - origin, label)
+
+
+def _correlate_strokes(first: np.ndarray, second: np.ndarray) -> float:
+    """The correlation of the horizontal gradients in the middle rows of two images."""
+    rows = slice(len(first) // 3, 2 * len(first) // 3)
+    a, b = (cv2.Sobel(image, cv2.CV_32F, 1, 0)[rows] for image in (first, second))
+    return float(np.vdot(a, b)) / (cv2.norm(a) * cv2.norm(b) + 1e-6)
+
+
+def render_plain_surface(random: Random) -> LineImage:
+    """Sensor noise on a surface with a few long edges, such as a bonnet, a dashboard or a kerb."""
+    height = random.randint(10, 36)
+    width = round(height * 2 ** random.uniform(0, 3.4))
+    x, y = np.linspace(-1, 1, width), np.linspace(-1, 1, height)[:, None]
+    pixels = np.full((height, width), random.uniform(30, 200))
+    for _ in range(random.choice([0, 1, 1, 2, 3])):
+        edge = random.uniform(-1.2, 1.2) + random.gauss(0, 0.4) * x + random.gauss(0, 0.3) * x**2
+        pixels += random.gauss(0, 8) * np.tanh((y - edge) / 2 ** random.uniform(-4.5, -1))
+    pixels += _generate_noise(pixels.shape, random) * 2 ** random.uniform(-1, 3)
+    corners = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float64)
+    return LineImage(pixels.clip(0, 255).astype(np.uint8), corners, "")
 
 
 def perturb_box(box: Box, random: Random) -> np.ndarray:
     """The corners of `box` with the errors of a detector, and with the recogniser's margins."""
     height, spread = box.height, 2.0 if random.random() < 0.2 else 1.0
     top, bottom = (
-        height * (MARGIN_ACROSS + max(0.05 + random.gauss(0.02, 0.06) * spread, -0.14))
+        height * (MARGIN_ACROSS + max(0.08 + random.gauss(0.02, 0.06) * spread, -0.1))
         for _ in range(2)
     )
     left, right = (
@@ -90,7 +117,7 @@ def _select_visible(layout: LineLayout, left: float, right: float) -> str:
 
 
 def _paint_sign(layout: LineLayout, textures: Sequence[np.ndarray], random: Random) -> np.ndarray:
-    contrast = 255 * 2 ** random.uniform(-2.2, -0.1)
+    contrast = 255 * 2 ** random.uniform(-2.0, -0.1)
     ground = random.uniform(0, 255 - contrast)
     if random.random() < 0.5:
         ground, contrast = ground + contrast, -contrast
@@ -100,10 +127,10 @@ def _paint_sign(layout: LineLayout, textures: Sequence[np.ndarray], random: Rand
         scene = cv2.resize(random.choice(textures), size)
         cv2.copyTo(scene, cv2.bitwise_not(layout.panel), canvas)
     if random.random() < 0.15:  # dirt, shadows of leaves and reflections
-        weight = abs(contrast) / 255 * random.uniform(0.1, 0.7)
+        weight = abs(contrast) / 255 * random.uniform(0.1, 0.55)
         texture = cv2.resize(random.choice(textures), size)
         canvas = cv2.addWeighted(canvas, 1, texture, weight, -weight * cv2.mean(texture)[0])
-    if random.random() < 0.04:  # a wire, a branch or the joint of two plates
+    if random.random() < 0.03:  # a wire, a branch or the joint of two plates
         ends = [(random.randrange(size[0]), y) for y in (0, size[1])]
         cv2.line(canvas, *ends, (random.randrange(256),), random.randint(1, 4))
     return canvas
@@ -118,7 +145,7 @@ def degrade_line(image: np.ndarray, height: float, random: Random) -> np.ndarray
     gamma = random.choice([1, 1, 2, 2, 3])
     pixels = _blur_line(cv2.pow(pixels / 255, gamma), height, random)
     pixels = 255 * cv2.pow(cv2.max(pixels, np.zeros(1)), 1 / gamma)
-    if random.random() < 0.14:  # a reflective sign in headlights
+    if random.random() < 0.2:  # a reflective sign in headlights
         pixels = np.minimum(pixels, random.uniform(pixels.mean(), 2 * pixels.max() - pixels.mean()))
     if random.random() < 0.4:
         pixels *= 2 ** random.uniform(-2.2, 0)
@@ -152,7 +179,7 @@ def _blur_line(pixels: np.ndarray, height: float, random: Random) -> np.ndarray:
         sigma = random.uniform(0.3, 0.4 + (0.03 if has_motion else 0.065) * height)
         pixels = cv2.GaussianBlur(pixels, (0, 0), sigma)
     if has_motion:
-        angle = random.gauss(0, 0.5) if random.random() < 0.7 else random.uniform(0, math.pi)
+        angle = random.gauss(0, 0.5) if random.random() < 0.5 else random.uniform(0, math.pi)
         radius = height * random.uniform(0.04, 0.19)
         offsets = np.arange(-math.ceil(radius), math.ceil(radius) + 1, dtype=np.float32)
         along = offsets * math.cos(angle) + offsets[:, None] * math.sin(angle)

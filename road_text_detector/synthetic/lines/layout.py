@@ -57,7 +57,7 @@ class LineComposer:
         if random.random() < (0.45 if label.isdigit() and len(label) <= 3 else 0.01):
             panel = _draw_ring(ink, box, random)
         else:
-            if kind == "text" and random.random() < (0.35 if re.search(r"\d", label) else 0.03):
+            if kind == "text" and random.random() < (0.4 if re.search(r"\d", label) else 0.03):
                 _draw_shields(ink, box, label, spans, random)
             for side in (-1, 1):
                 if random.random() < 0.16:
@@ -202,16 +202,16 @@ def _draw_shields(
             spans[start, 0] - spans[start - 2, 1] if start > 1 else 99,
             spans[stop + 1, 0] - spans[stop - 1, 1] if stop + 1 < len(label) else 99,
         )
-        margin_x, margin_y = min(random.randint(4, 14), min(gaps) // 2 - 1), random.randint(4, 11)
-        if margin_x < 3:
+        margin_x, margin_y = min(random.randint(4, 14), min(gaps) * 2 // 5), random.randint(4, 11)
+        if margin_x < 2:
             continue
         left, right = int(spans[start, 0] - margin_x), int(spans[stop - 1, 1] + margin_x)
         top, bottom = int(box.top) - margin_y, int(box.bottom) + margin_y
         area, draw = ink[top:bottom, left:right], random.random()
-        if draw < 0.7:
-            ground, text = (random.randint(150, 255), 0) if draw < 0.4 else (int(draw * 150), 255)
+        if draw < 0.55:
+            ground, text = (random.randint(150, 255), 0) if draw < 0.3 else (int(draw * 180), 255)
             area[:] = ground + area * np.float32((text - ground) / 255)
-        if draw > 0.45:
+        if draw > 0.35:
             cv2.rectangle(ink, (left, top), (right, bottom), (255,), random.randint(1, 3))
 
 

@@ -38,10 +38,10 @@ class TextGenerator:
             self._generate_words: 14,
             self._generate_destination: 7,
             _generate_phrase: 13,
-            _generate_route: 7,
+            _generate_route: 8,
             _generate_number: 12,
             _generate_quantity: 8,
-            _generate_imperial_quantity: 3,
+            _generate_imperial_quantity: 4,
             _generate_time: 1.5,
         }
         self._generators, self._cumulative_weights = list(weights), [*accumulate(weights.values())]

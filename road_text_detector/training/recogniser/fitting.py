@@ -18,17 +18,19 @@ from torch import Tensor, nn
 
 from ...errors import InputError
 from .module import RecogniserModule
+from .muon import Muon
 from .samples import SampleGenerator, SampleGroup
 
 _LOGGER = logging.getLogger("road_text_detector")
-_WARM_UP_FRACTION, _FROZEN_FRACTION = 0.02, 0.15
+_WARM_UP_STEP_COUNT, _DECAY_FRACTION, _WEIGHT_DECAY = 200, 0.6, 0.05
+_FROZEN_FRACTION = 0.1
 """Batches of different widths have different statistics, so the last steps use the running ones."""
 _CHECKPOINT_COUNT = 40
 
 
 @dataclass(frozen=True)
 class Schedule:
-    shard_count: int
+    shard_count: int = 4000
     shard_size: int = 2000
     """In samples."""
     steps_per_shard: int = 16
@@ -69,6 +71,7 @@ def train_recogniser(
         raise InputError(f"{checkpoint_path}: a checkpoint of another schedule; delete it")
     first_shard = checkpoint["shard_count"] if checkpoint else 0
     worker_count = max((os.cpu_count() or 1) - 1, 1)
+    checkpoint_interval = max(schedule.shard_count // _CHECKPOINT_COUNT, 1)
     # The workers are forked before PyTorch starts threads.
     context = multiprocessing.get_context("fork")
     with context.Pool(worker_count, _start_worker, (generator,)) as pool:
@@ -76,15 +79,16 @@ def train_recogniser(
         trainer = _Trainer(schedule, Random(schedule.seed + first_shard))
         if checkpoint:
             trainer.module.load_state_dict(checkpoint["module"])
-            trainer.optimiser.load_state_dict(checkpoint["optimiser"])
+            for optimiser, state in zip(trainer.optimisers, checkpoint["optimisers"], strict=True):
+                optimiser.load_state_dict(state)
         # The first shards only fill the buffers.
-        first_seed = first_shard - min(2 * worker_count, schedule.buffered_shard_count)
+        first_seed = first_shard - schedule.buffered_shard_count // 16
         shards = _iterate_shards(pool, range(first_seed, schedule.shard_count), schedule)
         for index, shard in enumerate(shards, first_seed):
             trainer.add_shard(shard)
             if index >= first_shard:
-                trainer.run_steps((index + 0.5) / schedule.shard_count)
-                if (index + 1) % max(schedule.shard_count // _CHECKPOINT_COUNT, 1) == 0:
+                trainer.run_steps(index)
+                if (schedule.shard_count - index - 1) % checkpoint_interval == 0:
                     trainer.save_checkpoint(checkpoint_path, index + 1)
     return trainer.module.eval()
 
@@ -96,14 +100,15 @@ class _Trainer:
         if self._device.type == "cuda":
             torch.set_num_threads(1)  # the other cores render
             torch.backends.cudnn.benchmark = True
+            torch.set_float32_matmul_precision("high")
         self.module = RecogniserModule().to(self._device)
         self.module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        parameters = list(self.module.parameters())
-        groups = [
-            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": 0.02},
-            {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
-        ]
-        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        hidden = self.module.list_hidden_weights()
+        others = [p for p in self.module.parameters() if p not in set(hidden)]
+        self.optimisers = (
+            Muon(hidden, _WEIGHT_DECAY),
+            torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
+        )
         self._buffers: dict[int, _ReplayBuffer] = {}
         self._losses: list[Tensor] = []
 
@@ -114,11 +119,12 @@ class _Trainer:
                 self._buffers[width] = _ReplayBuffer(group, capacity, self._device)
             self._buffers[width].add_samples(group)
 
-    def run_steps(self, progress: float) -> None:
-        """Run one shard's steps. `progress` is the completed fraction of the schedule."""
-        factor = min(progress / _WARM_UP_FRACTION, (1 + math.cos(math.pi * progress)) / 2)
-        for group in self.optimiser.param_groups:
-            group["lr"] = self._schedule.learning_rate * factor
+    def run_steps(self, shard_index: int) -> None:
+        progress = (shard_index + 0.5) / self._schedule.shard_count
+        warm_up = (shard_index + 1) * self._schedule.steps_per_shard / _WARM_UP_STEP_COUNT
+        for optimiser in self.optimisers:
+            factor = min(warm_up, 1, (1 - progress) / _DECAY_FRACTION)
+            optimiser.param_groups[0]["lr"] = self._schedule.learning_rate * factor
         self.module.train(progress < 1 - _FROZEN_FRACTION)
         weights = [width * buffer.added_count for width, buffer in self._buffers.items()]
         for width in self._random.choices(
@@ -126,10 +132,11 @@ class _Trainer:
         ):
             batch = self._buffers[width].draw_batch(max(self._schedule.batch_columns // width, 2))
             loss = self._compute_loss(*batch)
-            self.optimiser.zero_grad()
+            self.module.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(self.module.parameters(), 1.0)
-            self.optimiser.step()
+            for optimiser in self.optimisers:
+                optimiser.step()
             self._losses.append(loss.detach())
 
     def _compute_loss(self, images: Tensor, labels: Tensor) -> Tensor:
@@ -154,7 +161,7 @@ class _Trainer:
             "schedule": asdict(self._schedule),
             "shard_count": shard_count,
             "module": self.module.state_dict(),
-            "optimiser": self.optimiser.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
         }
         torch.save(state, temporary_path := path.with_suffix(".partial"))
         temporary_path.replace(path)

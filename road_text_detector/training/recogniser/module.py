@@ -17,15 +17,17 @@ class RecogniserModule(nn.Module):
         super().__init__()
         self.convolutions, self.residuals = nn.ModuleList(), nn.ModuleList()
         channel_count = 1
-        for output_count, window, stride, padding in CONVOLUTIONS:
+        # The line runs along the last axis, on which PyTorch's CPU convolutions are vectorised.
+        for output_count, *geometry in CONVOLUTIONS[:-1]:
+            window, stride, padding = ((across, along) for along, across in geometry)
             convolution = nn.Conv2d(channel_count, output_count, window, stride, padding, bias=False)
-            self.convolutions.append(_add_normalisation(convolution))
+            self.convolutions.append(_add_normalisation(convolution, nn.BatchNorm2d(output_count)))
             channel_count = output_count
-        for dilation in DILATIONS:
-            convolution = nn.Conv2d(
-                channel_count, channel_count, (3, 1), 1, (dilation, 0), (dilation, 1), bias=False
-            )
-            self.residuals.append(_add_normalisation(convolution))
+        output_count, (_, row_count), _, _ = CONVOLUTIONS[-1]
+        self.projection = _create_dense_block(row_count * channel_count, output_count)
+        channel_count = output_count
+        for _ in DILATIONS:
+            self.residuals.append(_create_dense_block(3 * channel_count, channel_count))
         # A class's weights are a sum over its parts, so that a rare accented letter learns from
         # its base letter and from the other letters with its accent.
         self.class_parts: Tensor
@@ -35,13 +37,21 @@ class RecogniserModule(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """Logits of shape (count, time steps, classes) for grey `images`, (count, height, width)."""
         variance, mean = torch.var_mean(images.float(), (1, 2), correction=0, keepdim=True)
-        maps = ((images - mean) * (variance + NOISE_VARIANCE).rsqrt()).transpose(1, 2)[:, None]
-        maps = maps.contiguous(memory_format=torch.channels_last)
+        maps = ((images - mean) * (variance + NOISE_VARIANCE).rsqrt())[:, None]
         for convolution in self.convolutions:
             maps = convolution(maps)
-        for residual in self.residuals:
-            maps = maps + residual(maps)
-        return nn.functional.linear(maps[..., 0].transpose(1, 2), *self._combine_head())
+        count, _, _, step_count = maps.shape
+        columns = maps.permute(0, 3, 2, 1).reshape(count * step_count, -1)
+        features = self.projection(columns).view(count, step_count, -1)
+        for residual, dilation in zip(self.residuals, DILATIONS, strict=True):
+            padded = nn.functional.pad(features, (0, 0, dilation, dilation))
+            windows = torch.cat([padded[:, :step_count], features, padded[:, 2 * dilation :]], 2)
+            features = features + residual(windows.flatten(0, 1)).view(features.shape)
+        return nn.functional.linear(features, *self._combine_head())
+
+    def list_hidden_weights(self) -> list[Tensor]:
+        blocks = [*self.convolutions[1:], self.projection, *self.residuals]
+        return [block.get_parameter("0.weight") for block in blocks]
 
     def _combine_head(self) -> tuple[Tensor, Tensor]:
         return self.class_parts @ self.head.weight, self.class_parts @ self.head.bias
@@ -49,7 +59,8 @@ class RecogniserModule(nn.Module):
     @torch.no_grad()
     def export_networks(self) -> dict[str, Network]:
         """Each layer by its name, with batch normalisation folded in."""
-        layers = [_fold_normalisation(block) for block in (*self.convolutions, *self.residuals)]
+        blocks = [*self.convolutions, self.projection, *self.residuals]
+        layers = list(map(_fold_normalisation, blocks))
         return {
             name: Network.from_layers([(weights.cpu().numpy(), biases.cpu().numpy())])
             for name, (weights, biases) in zip(
@@ -58,16 +69,23 @@ class RecogniserModule(nn.Module):
         }
 
 
-def _add_normalisation(convolution: nn.Conv2d) -> nn.Sequential:
-    normalisation = nn.BatchNorm2d(convolution.out_channels, momentum=0.01)
-    return nn.Sequential(convolution, normalisation, nn.ReLU(inplace=True))
+def _create_dense_block(input_count: int, output_count: int) -> nn.Sequential:
+    layer = nn.Linear(input_count, output_count, bias=False)
+    return _add_normalisation(layer, nn.BatchNorm1d(output_count))
+
+
+def _add_normalisation(
+    layer: nn.Module, normalisation: nn.BatchNorm1d | nn.BatchNorm2d
+) -> nn.Sequential:
+    normalisation.momentum = 0.01
+    return nn.Sequential(layer, normalisation, nn.ReLU(inplace=True))
 
 
 def _fold_normalisation(block: nn.Module) -> tuple[Tensor, Tensor]:
-    convolution, normalisation, _ = block.children()
+    layer, normalisation, _ = block.children()
     state = normalisation.state_dict()
     gains = state["weight"] * (state["running_var"] + normalisation.eps).rsqrt()
-    weights = convolution.state_dict()["weight"].permute(0, 2, 3, 1).flatten(1)
+    weights = layer.state_dict()["weight"].transpose(1, -1).flatten(1)
     return weights * gains[:, None], state["bias"] - gains * state["running_mean"]
 
 

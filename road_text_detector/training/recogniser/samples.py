@@ -15,7 +15,7 @@ import numpy as np
 from ...geometry import Box
 from ...recognition.alphabet import CLASS_INDICES, UPSIDE_DOWN
 from ...recognition.network_layout import INPUT_HEIGHT, STEP_WIDTH, resample_box
-from ...synthetic.lines.capture import LineImage, capture_line, degrade_line, perturb_box
+from ...synthetic.lines.capture import LineImage, capture_line, degrade_line, perturb_box, render_plain_surface
 from ...synthetic.lines.font_set import FontSet
 from ...synthetic.lines.layout import LineComposer
 from ...synthetic.lines.texts import TextGenerator, WordList
@@ -23,7 +23,7 @@ from ...synthetic.lines.texts import TextGenerator, WordList
 WIDTHS = np.array([24, 32, 40, 48, 56, 68, 80, 96, 116, 140, 168, 200, 240, 288, 348])
 """A sample is stretched to the nearest of these widths, so that batches need no padding."""
 MAX_LABEL_LENGTH = 32
-_REAL_LINE_SHARE, _REAL_NON_TEXT_SHARE = 0.03, 0.04
+_WEIGHTS = {"rendered": 88, "real": 7, "texture": 3.5, "surface": 1.5}
 
 
 class RealLine(NamedTuple):
@@ -80,11 +80,14 @@ class SampleGenerator:
         }
 
     def _generate_line(self, random: Random) -> LineImage:
-        draw, textures = random.random(), self._sources.textures
-        if draw < _REAL_LINE_SHARE:
+        (kind,) = random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
+        textures = self._sources.textures
+        if kind == "real":
             return _augment_line(random.choice(self._sources.real_lines), random)
-        if draw < _REAL_LINE_SHARE + _REAL_NON_TEXT_SHARE:
+        if kind == "texture":
             return _augment_line(_cut_non_text(random.choice(textures), random), random)
+        if kind == "surface":
+            return render_plain_surface(random)
         return capture_line(self._composer.compose_line(random), textures, random)
 
 

@@ -19,7 +19,7 @@ _LANGUAGES = {
     for country in countries.split()
 }
 _SCRIPTS = {"ru": "cyrillic", "uk": "cyrillic", "bg": "cyrillic", "mk": "cyrillic", "el": "greek"}
-_WORD_WEIGHTS = {"en": 16, "es": 3, "de": 3, "fr": 3, "ru": 3, "vi": 2, "el": 2} | dict.fromkeys(
+_WORD_WEIGHTS = {"en": 16, "es": 3, "de": 3, "fr": 3, "ru": 3, "vi": 4, "el": 2} | dict.fromkeys(
     "it pt nl pl cs sk sl sh hu ro sv nb da fi is lt lv tr id ca uk bg mk".split(), 0.7
 )
 _WORDS_PER_WEIGHT, _MIN_WORD_COUNT = 1200, 3000

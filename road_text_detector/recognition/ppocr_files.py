@@ -27,7 +27,7 @@ def find_model_files(settings: Reading) -> tuple[Path, Path | None]:
 def _find_rapidocr_directory() -> Path:
     spec = find_spec("rapidocr")
     if spec is None or spec.origin is None:
-        raise make_missing_extra_error("reading text", "read")
+        raise make_missing_extra_error("PP-OCR", "read")
     return Path(spec.origin).parent
 
 

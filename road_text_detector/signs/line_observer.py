@@ -1,0 +1,125 @@
+"""What reading takes from a frame's pixels: crops, a panel's missed lines, and the veto."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..config import Config
+from ..detection.detector import Detector
+from ..recognition.crops import LineCrop, extract_crop, is_truncated
+from ..recognition.recogniser import get_crop_height, load_built_in_recogniser
+from ..results import TextLine
+from ..tracking.appearance import compute_descriptors
+from ..tracking.clock import StreamClock
+from .category import MIN_SIGN_PROBABILITY, SIGN_INDEX, CategoryClassifier, find_private_lines
+from .context_cache import LineContext
+from .observations import LineObservation
+from .panel_search import PanelSchedule, PanelSearch
+from .ring_search import Ring
+from .text_check import TextCheck
+
+_MAX_SPEED_VALUE_ASPECT = 1.7
+_MAX_SEARCHED_PANELS = 12
+
+
+@dataclass
+class ReadingState:
+    """What a stream's frame takes from the earlier ones."""
+
+    clock: StreamClock = field(default_factory=StreamClock)
+    time_s: float = 0.0
+    panels: PanelSchedule = field(default_factory=PanelSchedule)
+    check: TextCheck = field(default_factory=TextCheck)
+
+    def advance_time(self, stamp_ns: int | None) -> None:
+        interval_count = self.clock.count_intervals(stamp_ns)
+        if interval_count is None:
+            self.panels, self.check = PanelSchedule(), TextCheck()
+        self.time_s += (interval_count or 1) * self.clock.interval_s
+
+
+class LineObserver:
+    """It has no state of its own, so threads may share it."""
+
+    def __init__(self, config: Config, detector: Detector, classifier: CategoryClassifier) -> None:
+        self._config, self._classifier = config, classifier
+        self._panel_search = PanelSearch(detector) if detector.refits_boxes else None
+        load_built_in_recogniser()
+
+    def add_crops(
+        self,
+        image: np.ndarray,
+        items: Sequence[LineObservation],
+        rings: Sequence[Ring | None],
+        context: LineContext,
+        state: ReadingState,
+    ) -> list[LineObservation]:
+        """`items`, each with its crop if it may be read, and otherwise with the veto."""
+        are_read = [
+            self._may_read(item, is_private)
+            for item, is_private in zip(items, context.is_private, strict=True)
+        ]
+        unread = [item.line for item, is_read in zip(items, are_read, strict=True) if not is_read]
+        non_text = state.check.find_non_text(image, unread, state.time_s)
+        return [
+            replace(item, crop=self._extract_crop(image, item.line, ring))
+            if is_read
+            else replace(item, is_non_text=item.line in non_text)
+            for item, ring, is_read in zip(items, rings, are_read, strict=True)
+        ]
+
+    def find_missed_lines(
+        self, image: np.ndarray, lines: list[TextLine], context: LineContext, state: ReadingState
+    ) -> list[list[LineObservation]]:
+        """For each panel of `context`, the further lines that a second search finds on it."""
+        missed: list[list[LineObservation]] = [[] for _ in context.panels]
+        if self._panel_search is None:
+            return missed
+        panels = [
+            panel
+            for panel in context.panels
+            if panel.is_outlined
+            and context.probabilities[panel.line_indices, SIGN_INDEX].max() >= MIN_SIGN_PROBABILITY
+        ]
+        for panel in state.panels.select_panels(panels[:_MAX_SEARCHED_PANELS], state.time_s):
+            if found := self._panel_search.find_lines(image, panel, lines):
+                probabilities = context.probabilities[panel.line_indices].mean(axis=0).tolist()
+                are_private = find_private_lines(self._classifier.predict_probabilities(image, found))
+                missed[context.panels.index(panel)] = [
+                    LineObservation(
+                        line, probabilities, descriptor, self._extract_crop(image, line), "panel"
+                    )
+                    for line, descriptor, is_private in zip(
+                        found, compute_descriptors(image, found), are_private, strict=True
+                    )
+                    if not is_private
+                ]
+        return missed
+
+    def _may_read(self, item: LineObservation, is_private: bool) -> bool:
+        if is_private:
+            return self._config.reading.plates
+        may_be_sign = item.probabilities[SIGN_INDEX] >= MIN_SIGN_PROBABILITY
+        return may_be_sign or self._config.signs.include_other
+
+    def _extract_crop(
+        self, image: np.ndarray, line: TextLine, ring: Ring | None = None
+    ) -> LineCrop | None:
+        """None if the frame's border cuts the line: a part would be taken for the whole."""
+        if is_truncated(line, image.shape[1::-1]):
+            return None
+        row_count = get_crop_height(self._config.reading)
+        return extract_crop(image, _select_crop_box(line, ring), bool(ring), row_count)
+
+
+def _select_crop_box(line: TextLine, ring: Ring | None) -> TextLine:
+    """A detected box often takes in part of the ring, which is then read as a digit."""
+    (width, height), (x, y) = line.size, line.centre
+    is_central = ring and abs(complex(x - ring.x, y - ring.y)) < 0.25 * ring.radius
+    is_short = (
+        not line.is_vertical and abs(line.theta) < 0.3 and width < _MAX_SPEED_VALUE_ASPECT * height
+    )
+    return ring.make_line() if ring and is_central and is_short else line
