@@ -107,8 +107,8 @@ class BagFile:
         try:
             data = self._storage.read_message(block, offset)
             return BagMessage(_deserialize_message(self._channels[channel_id], data), log_time_ns)
-        except DamagedRecordError:
-            return BagMessage(None, log_time_ns, "damaged message")
+        except DamagedRecordError as error:
+            return BagMessage(None, log_time_ns, ": ".join(["damaged message", *error.args]))
         except InputError as error:
             return BagMessage(None, log_time_ns, str(error))
 

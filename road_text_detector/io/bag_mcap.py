@@ -38,11 +38,12 @@ class McapStorage(RecordStorage):
         if opcode == 0:  # a file system can leave zeros after a power loss
             raise DamagedRecordError
         if opcode == _CHUNK:
-            end_offset = min(end_offset, stream.size)
-            (uncompressed_size,) = stream.unpack("<16xQ4x")
+            uncompressed_size, crc = stream.unpack("<16xQI")
+            if end_offset > stream.size:  # cut off: the CRC of a prefix is unknown
+                end_offset, crc = stream.size, 0
             compression = stream.read_prefixed()
             data_size = min(*stream.unpack("<Q"), end_offset - stream.offset)
-            record = ChunkRecord(compression, stream.offset, data_size, uncompressed_size)
+            record = ChunkRecord(compression, stream.offset, data_size, uncompressed_size, crc)
         elif opcode == _MESSAGE:
             channel_id, log_time_ns = stream.unpack("<H4xQ8x")
             record = MessageRecord(channel_id, log_time_ns, stream.offset, size - 22)

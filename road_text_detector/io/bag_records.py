@@ -11,6 +11,7 @@ import bz2
 import io
 import struct
 import sys
+import zlib
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ else:
     from backports import zstd
 
 PARSE_ERRORS = (DamagedRecordError, LookupError, ValueError, OverflowError, struct.error)
+_BLOCK_SIZE = 1 << 20
 _DECOMPRESSORS: dict[bytes, Any] = {
     b"zstd": zstd.ZstdDecompressor,
     b"lz4": lz4.frame.LZ4FrameDecompressor,
@@ -48,6 +50,8 @@ class ChunkRecord(NamedTuple):
     data_offset: int
     data_size: int
     uncompressed_size: int
+    crc: int = 0
+    """The CRC-32 of the uncompressed data, or 0 if it is unknown."""
 
 
 class IndexRecord(NamedTuple):
@@ -93,6 +97,13 @@ class RecordStream:
         """Read a field that starts with its length as a uint32."""
         return self.read(*self.unpack("<I"))
 
+    def compute_crc(self) -> int:
+        """Return the CRC-32 of the whole stream, and advance to its end."""
+        self.offset = crc = 0
+        while self.offset < self.size:
+            crc = zlib.crc32(self.read(min(self.size - self.offset, _BLOCK_SIZE)), crc)
+        return crc
+
 
 class RecordStorage(ABC):
     """A message's address is (chunk offset, offset in the chunk + 1), or (record offset, 0)."""
@@ -102,6 +113,8 @@ class RecordStorage(ABC):
     def __init__(self, path: Path) -> None:
         self._stream = RecordStream(path.open("rb"))
         self._cached_chunk: tuple[int, RecordStream] | None = None
+        self._crc_results: dict[int, bool] = {}
+        """By chunk offset, so that interleaved reads of several topics check each chunk once."""
 
     @abstractmethod
     def read_record(self, stream: RecordStream) -> Record:
@@ -132,6 +145,8 @@ class RecordStorage(ABC):
             raise DamagedRecordError from None
         if not isinstance(record, MessageRecord):
             raise DamagedRecordError
+        if not self._crc_results.get(block, True):
+            raise DamagedRecordError(f"the chunk at byte {block} fails its CRC check")
         stream.offset = record.data_offset
         return stream.read(record.data_size)
 
@@ -178,6 +193,8 @@ class RecordStorage(ABC):
             stream.offset = offset
             try:
                 record = self.read_record(stream)
+                if stream.offset > end_offset:  # a damaged length would hide all later records
+                    raise DamagedRecordError
             except PARSE_ERRORS:
                 damaged_offsets.append(offset)
                 # The fault can be in an earlier length field, so `offset` itself is unreliable.
@@ -220,6 +237,8 @@ class RecordStorage(ABC):
                 self._stream.offset = chunk.data_offset
                 data = decompress_bytes(chunk.compression, self._stream.read(chunk.data_size))
                 stream = RecordStream(io.BytesIO(data))
+            if chunk.crc and offset not in self._crc_results:
+                self._crc_results[offset] = stream.compute_crc() == chunk.crc
             self._cached_chunk = offset, stream
         return self._cached_chunk[1]
 
@@ -249,5 +268,5 @@ def decompress_file(path: Path, output_path: Path) -> None:
         output_path.open("wb") as output,
         suppress(EOFError, zstd.ZstdError),
     ):
-        while block := source.read1(1 << 20):
+        while block := source.read1(_BLOCK_SIZE):
             output.write(block)

@@ -11,7 +11,7 @@ TRUNCATION_ERROR = "cut off during recording; all complete frames were read"
 
 
 class DamagedRecordError(Exception):
-    """A record is incomplete or invalid."""
+    """A record is incomplete or invalid. An optional argument names the cause."""
 
 
 class Channel(NamedTuple):

@@ -5,7 +5,9 @@ from contextlib import closing
 from functools import cache
 
 import cv2
+import numpy as np
 import pytest
+from mcap.reader import make_reader
 from support.encode import read_image_number, render_numbered_image
 from support.recordings import (
     MCAP_LAYOUTS,
@@ -156,3 +158,39 @@ def test_other_file_type_is_rejected(tmp_path, data):
     (path := tmp_path / "a.mcap").write_bytes(data)
     with pytest.raises(InputError, match="a.mcap: not an MCAP"):
         BagReader(path)
+
+
+@pytest.mark.parametrize("storage", ["indexed", "no-summary"])
+def test_zeroed_pixels_fail_the_chunk_crc(tmp_path, storage):
+    pixels = [random.Random(index).randbytes(64 * 64) for index in range(12)]
+    images = [
+        cv2.imencode(".bmp", np.frombuffer(data, np.uint8).reshape(64, 64))[1] for data in pixels
+    ]
+    path = write_bag(tmp_path / "a.mcap", range(12), storage, get_frame_data=images.__getitem__)
+    assert read_bag(path) == (list(range(12)), [])
+    path.write_bytes(path.read_bytes().replace(images[5].tobytes()[2000:4000], bytes(2000)))
+    numbers, errors = read_bag(path)
+    assert numbers == [0, 1, 2, 3, None, None, None, None, 8, 9, 10, 11]  # 4 frames in each chunk
+    assert len(errors) == 4 and all("fails its CRC check" in error for error in errors)
+
+
+@pytest.mark.parametrize("storage", ["indexed", "zstd", "lz4"])
+@pytest.mark.parametrize(
+    ("field_offset", "value", "expected_error"),
+    [
+        (33, b"\x01\x02\x03\x04", "fails its CRC check"),
+        (33, bytes(4), None),  # the writer computed no CRC
+        (8, b"\x01", "damaged at byte"),  # a record length beyond the end of the file
+    ],
+)
+def test_chunk_header_is_validated(tmp_path, storage, field_offset, value, expected_error):
+    path = write_numbered_bag(tmp_path / "a.bag", storage)
+    with path.open("r+b") as file:
+        chunk = make_reader(file).get_summary().chunk_indexes[1]
+        file.seek(chunk.chunk_start_offset + field_offset)
+        file.write(value)
+    numbers, errors = read_bag(path)
+    if expected_error:
+        assert expected_error in errors[0] and numbers[-90:] == ALL_FRAMES[-90:]
+    else:
+        assert (numbers, errors) == (ALL_FRAMES, [])
