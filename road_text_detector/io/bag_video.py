@@ -10,9 +10,8 @@ from typing import NamedTuple
 from ..errors import InputError
 from .annex_b import Picture, PictureParser
 from .bag_file import BagFile, BagMessage
-from .encodings import get_frame_id, get_stamp_ns
 from .frame_reader import FRAMES_PER_RANGE, Frame, FrameRange, SequentialCursor
-from .message_decoder import get_codec
+from .message_decoder import get_codec, make_frame_header
 from .packet_decoder import DecodedPicture, FrameHeader, PacketDecoder
 
 # A range ends at the first key frame after the minimum, or else at the maximum.
@@ -86,11 +85,11 @@ class VideoRangeReader:
 
     def read_frames(self, frames: FrameRange) -> Iterator[Frame]:
         for picture in self._cursor.read_range(frames):
-            stamp_ns, frame_id, log_time_ns = picture.header
+            stamp_ns, frame_id, log_time_ns, _ = picture.header
             if picture.error:
                 yield Frame(None, picture.error)
             else:
-                image = self._decoder.convert_to_bgr(picture)
+                image = self._decoder.convert_to_image(picture)
                 yield Frame(image, "", stamp_ns, log_time_ns, frame_id)
 
     def close(self) -> None:
@@ -106,8 +105,7 @@ class VideoRangeReader:
         for message in self._messages:
             header = FrameHeader(0, "")
             if not message.error:
-                stamp_ns, frame_id = get_stamp_ns(message.message), get_frame_id(message.message)
-                header = FrameHeader(stamp_ns, frame_id, message.log_time_ns)
+                header = make_frame_header(message.message, message.log_time_ns)
             for picture in _parse_message(parser, message):
                 yield from self._decoder.decode_picture(picture, header)
         yield from self._decoder.flush()

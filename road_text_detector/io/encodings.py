@@ -90,10 +90,10 @@ def _decode_raw(message: Any) -> np.ndarray:
         return cv2.transform(cv2.merge([pixels[:height], chroma]), _YUV_TO_BGR)
     if layout.sample_bytes > 1:
         pixels = convert_to_8_bit(pixels)
-    return _convert_color(pixels, layout)
+    return convert_color(pixels, layout)
 
 
-def _convert_color(pixels: np.ndarray, layout: PixelLayout) -> np.ndarray:
+def convert_color(pixels: np.ndarray, layout: PixelLayout) -> np.ndarray:
     code = layout.conversion_code
     return pixels if code is None else cv2.cvtColor(pixels, code)
 
@@ -116,5 +116,5 @@ def _decode_compressed(message: Any) -> np.ndarray:
     is_mosaic = stored_encoding.startswith("bayer") and pixels.shape[2] == 1
     is_rgb = stored_encoding.startswith("rgb") and pixels.shape[2] > 1
     if is_mosaic and stored_encoding in LAYOUTS:
-        return _convert_color(pixels, LAYOUTS[stored_encoding])
+        return convert_color(pixels, LAYOUTS[stored_encoding])
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if is_rgb else pixels

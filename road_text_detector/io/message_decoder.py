@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from .annex_b import PictureParser
-from .encodings import decode_message, get_frame_id, get_stamp_ns
+from .encodings import LAYOUTS, PixelLayout, decode_message, get_frame_id, get_stamp_ns
 from .packet_decoder import DecodedPicture, FrameHeader, PacketDecoder
 
 # FFMPEGPacket.encoding is a codec or an encoder name, such as libx264 or hevc_nvenc.
@@ -36,6 +36,23 @@ def get_codec(message: Any) -> str:
     raise InputError(
         f"video packet with format {_get_format(message)!r}: only H.264 and H.265 are supported"
     )
+
+
+def make_frame_header(message: Any, log_time_ns: int | None = None) -> FrameHeader:
+    stamp_ns, frame_id = get_stamp_ns(message), get_frame_id(message)
+    return FrameHeader(stamp_ns, frame_id, log_time_ns, _get_luma_layout(message))
+
+
+def _get_luma_layout(message: Any) -> PixelLayout | None:
+    """ffmpeg_image_transport writes `encoding` as "CODEC;PIXEL_FORMAT;STORED;SOURCE".
+
+    If STORED has one channel and PIXEL_FORMAT is yuv420p or nv12, it copies the image to the luma
+    plane without conversion, and fills the chroma planes with zeros.
+    """
+    match = re.match(
+        r"[^;]*;(?:yuv420p|nv12);(mono8|8uc1|bayer_\w+8)\b", _get_format(message).lower()
+    )
+    return LAYOUTS.get(match[1]) if match else None
 
 
 def _get_format(message: Any) -> str:
@@ -66,13 +83,13 @@ class MessageDecoder:
 
         Raises InputError for an invalid image, an unsupported codec or a missing PyAV.
         """
-        stamp_ns, frame_id = get_stamp_ns(message), get_frame_id(message)
         if not is_video_message(message):
-            return [DecodedFrame(decode_message(message), stamp_ns, frame_id)]
+            image = decode_message(message)
+            return [DecodedFrame(image, get_stamp_ns(message), get_frame_id(message))]
         decoder = self._decoder = self._decoder or PacketDecoder()
         pictures = []
         for picture in self._parser.parse_packet(get_codec(message), bytes(message.data)):
-            pictures += decoder.decode_picture(picture, FrameHeader(stamp_ns, frame_id))
+            pictures += decoder.decode_picture(picture, make_frame_header(message))
         return self._convert_pictures(decoder, pictures)
 
     def flush(self) -> list[DecodedFrame]:
@@ -88,6 +105,6 @@ class MessageDecoder:
                 self.lost_frame_count += 1
                 self.loss_reason = picture.error
             else:
-                stamp_ns, frame_id, _ = picture.header
-                frames.append(DecodedFrame(decoder.convert_to_bgr(picture), stamp_ns, frame_id))
+                image, header = decoder.convert_to_image(picture), picture.header
+                frames.append(DecodedFrame(image, header.stamp_ns, header.frame_id))
         return frames

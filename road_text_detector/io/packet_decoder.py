@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..frame import MAX_PIXELS
 from .annex_b import Picture
+from .encodings import PixelLayout, convert_color
 
 # A picture that is still pending after this many later ones is lost. Both codecs buffer at most 16.
 _MAX_PENDING_COUNT = 64
@@ -20,6 +21,8 @@ class FrameHeader(NamedTuple):
     stamp_ns: int
     frame_id: str
     log_time_ns: int | None = None
+    luma_layout: PixelLayout | None = None
+    """Set if the luma plane holds a mono or Bayer image, and the chroma planes are padding."""
 
 
 @dataclass
@@ -93,8 +96,16 @@ class PacketDecoder:
         self._context, self._parameter_sets = None, b""
         return output + self._pop_lost_pictures(self._picture_count)
 
-    def convert_to_bgr(self, picture: DecodedPicture) -> np.ndarray:
-        return self._reformatter.reformat(picture.frame, format="bgr24", threads=1).to_ndarray()
+    def convert_to_image(self, picture: DecodedPicture) -> np.ndarray:
+        """Return uint8 pixels of shape (height, width, channels), as BGR or grayscale."""
+        frame, layout = picture.frame, picture.header.luma_layout
+        if layout is None:
+            return self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+        plane = frame.planes[0]
+        luma = np.ndarray(
+            (plane.height, plane.width, 1), np.uint8, plane, 0, (plane.line_size, 1, 1)
+        )
+        return convert_color(luma.copy(), layout)  # the codec keeps `plane` as a reference frame
 
     def _receive_frames(self, frames: list[Any]) -> list[DecodedPicture]:
         output = []

@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from contextlib import closing
 from functools import cache
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from support.encode import (
     encode_raw_image,
@@ -10,8 +12,10 @@ from support.encode import (
     read_image_number,
     render_numbered_image,
 )
+from support.recordings import FFMPEG_PACKET, TOPIC, write_bag
 
 from road_text_detector import InputError
+from road_text_detector.io.bag_reader import BagReader
 from road_text_detector.io.message_decoder import MessageDecoder, is_video_message
 
 FRAME_COUNT = 30
@@ -79,6 +83,41 @@ def test_message_with_several_pictures_returns_all(codec):
 def test_codec_can_change_within_a_topic():
     messages = [make_message(*packet, codec) for codec in CODECS for packet in get_packets(codec)]
     assert decode_all(MessageDecoder(), messages) == [(i, i) for i in range(FRAME_COUNT)] * 2
+
+
+@pytest.mark.parametrize(
+    ("encoding", "luma_encoding"),
+    [
+        ("h264;yuv420p;bayer_rggb8;bayer_rggb8", "bayer_rggb8"),
+        ("h264;nv12;bayer_bggr8;bayer_bggr8", "bayer_bggr8"),
+        ("hevc;yuv420p;bayer_gbrg8;bayer_gbrg8", "bayer_gbrg8"),
+        ("hevc;nv12;bayer_grbg8;bayer_grbg8", "bayer_grbg8"),
+        ("h264;yuv420p;mono8;mono8", "mono8"),
+        ("h264;yuv420p;bgr8;bayer_rggb8", None),  # demosaiced by cv_bridge
+        ("h264;yuv444p;bayer_rggb8;bayer_rggb8", None),  # demosaiced by libswscale
+    ],
+)
+def test_single_channel_image_in_the_luma_plane_keeps_its_colours(
+    tmp_path, encoding, luma_encoding
+):
+    expected = source = np.full((64, 90, 3), (200, 60, 20), np.uint8)  # the decoder pads this width
+    if luma_encoding:
+        data = encode_raw_image(expected, luma_encoding)["data"]
+        source = np.frombuffer(data, np.uint8).reshape(64, 90)
+    if luma_encoding == "mono8":
+        expected = source[..., None]
+    ((_, packet),) = encode_video_packets([source], "h265" if "hevc" in encoding else "h264")
+    message = make_message(0, packet, message_type="FFMPEGPacket")
+    message.encoding = encoding
+    (live_frame,) = MessageDecoder().decode(message)
+    options = {"message_type": FFMPEG_PACKET, "image_format": encoding}
+    path = write_bag(
+        tmp_path / "a.mcap", [0], "indexed", get_frame_data=lambda _: packet, **options
+    )
+    with closing(BagReader(path)) as reader:
+        (bag_frame,) = reader.read_frames(TOPIC, *reader.split_ranges(TOPIC))
+    assert np.array_equal(bag_frame.image, live_frame.image)
+    assert np.abs(live_frame.image.astype(int) - expected).mean() < 5  # YUV conversion loses 3
 
 
 def test_raw_image_returns_one_frame():

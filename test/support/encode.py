@@ -63,6 +63,7 @@ def encode_raw_image(bgr, encoding, padding=0, big_endian=False, bits=16):
 def encode_video_packets(images, codec="h264", gop_size=10, b_frame_count=0, parameters=""):
     """Return (image index, Annex B bytes) in decoding order. `codec` is "h264" or "h265".
 
+    A 2D image becomes the luma plane, with chroma planes of zero, as in ffmpeg_image_transport.
     `parameters` are further x264 or x265 parameters, such as "open-gop=1".
     """
     import av
@@ -81,7 +82,11 @@ def encode_video_packets(images, codec="h264", gop_size=10, b_frame_count=0, par
     }
     packets = []
     for index, image in enumerate(images):
-        frame = av.VideoFrame.from_ndarray(image, format="bgr24")
+        if image.ndim == 2:
+            planes = np.pad(image, ((0, len(image) // 2), (0, 0)))
+            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
+        else:
+            frame = av.VideoFrame.from_ndarray(image, format="bgr24")
         frame.pts = index
         packets += context.encode(frame)
     return [(packet.pts, bytes(packet)) for packet in packets + context.encode(None)]
