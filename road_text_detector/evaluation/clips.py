@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..io.labels.clips import ClipSignLabel
-from .metrics import Metrics, Record, compute_f_metrics, compute_ratio, normalize_text
+from .metrics import Metrics, Record, compute_f_metrics, compute_ratio, normalize_text, split_words
 
 
 class _SignMatcher:
@@ -13,11 +13,11 @@ class _SignMatcher:
 
     def __init__(self, label: ClipSignLabel) -> None:
         self.label = label
-        required_words = _split_words(label.lines)
+        required_words = _list_words(label.lines)
         self.required_count = len(required_words)
         self.record_indices: set[int] = set()
         # The required words come first. A matched word is replaced by None.
-        self._words: list[str | None] = [*required_words, *_split_words(label.optional_lines)]
+        self._words: list[str | None] = [*required_words, *_list_words(label.optional_lines)]
 
     @property
     def matched_required_count(self) -> int:
@@ -62,8 +62,8 @@ def score_clips(clips: Iterable[tuple[list[ClipSignLabel], list[Record]]]) -> Me
     }
 
 
-def _split_words(lines: list[str]) -> list[str]:
-    return list(filter(None, map(normalize_text, " ".join(lines).replace("-", " ").split())))
+def _list_words(lines: list[str]) -> list[str]:
+    return [word for line in lines for word in split_words(line)]
 
 
 def _find_visible_signs(signs: list[_SignMatcher], first: int, last: int) -> list[_SignMatcher]:

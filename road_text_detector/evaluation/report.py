@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import compress
 
@@ -59,6 +59,7 @@ class Report:
     def __init__(self) -> None:
         self.miss_counts = dict.fromkeys(_STAGE_DESCRIPTIONS, 0)
         self._figures: dict[str, list[tuple[bytes, str]]] = defaultdict(list)
+        self._error_counts: Counter[str] = Counter()
 
     def add_frame(
         self,
@@ -80,6 +81,7 @@ class Report:
             self.miss_counts[stage] += 1
             errors.append((f"Missed at: {stage}", label.polygon, label.text))
         for heading, polygon, text in errors:
+            self._error_counts[heading] += 1
             if len(self._figures[heading]) < _MAX_FIGURES_PER_SECTION:
                 jpeg = encode_image(_render_crop(image, polygon, layers), ".jpg")
                 self._figures[heading].append((jpeg, f"{frame.path.name} {text}"))
@@ -90,7 +92,10 @@ class Report:
             for stage, count in self.miss_counts.items()
             if count or stage != "detector"
         ]
-        sections = sorted(self._figures.items(), reverse=True)
+        sections = [
+            (heading, self._error_counts[heading], figures)
+            for heading, figures in sorted(self._figures.items(), reverse=True)
+        ]
         return render_template(
             "error_report.html", title=title, metrics=metrics, stages=stages, sections=sections
         )

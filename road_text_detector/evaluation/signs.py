@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ _Label = TypeVar("_Label")
 _MIN_PANEL_IOU = 0.6
 _MIN_LINE_IOU = 0.5
 _MIN_DISC_WIDTH = 24
+_NUMBER = re.compile(r"[\d./:-]+")
 
 
 def score_signs(
@@ -117,7 +119,7 @@ def _score_limits(images: Iterable[tuple[list[SpeedLimitLabel], list[Record]]]) 
             texts = {normalize_text(lines[i].get("text")) for i in np.flatnonzero(is_inside)}
             disc_count += 1
             read_count += disc.value in texts
-            wrong_count += any(text.isdigit() for text in texts - {disc.value})
+            wrong_count += any(map(_NUMBER.fullmatch, texts - {disc.value}))
     return {
         "read": compute_ratio(read_count, disc_count),
         "wrong": compute_ratio(wrong_count, disc_count),

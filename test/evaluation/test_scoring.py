@@ -11,6 +11,7 @@ from support.scenes import run_cli
 from road_text_detector import InputError
 from road_text_detector.evaluation.evaluate import evaluate_results
 from road_text_detector.evaluation.matching import DetectionMetrics, match_detections
+from road_text_detector.evaluation.report import Report
 from road_text_detector.io.labels import Label, LabelledImage, read_labelled_directory
 
 
@@ -90,6 +91,18 @@ def test_evaluate_command_equals_the_reference_scorer_and_reports_misses(tmp_pat
         "out.jsonl:1: the field 'polygon'"
         in run_cli("evaluate", labels, "--results", results).stderr
     )
+
+
+def test_report_states_how_many_crops_it_omits(tmp_path):
+    frame = LabelledImage(tmp_path / "a.jpg", [Label(make_box(0, 0, 40, 10), "a")])
+    polygons, report = [make_box(0, 30, 40, 40)] * 2, Report()
+    scores = match_detections(frame.labels, polygons, "lines")
+    for _ in range(151):
+        report.add_frame(frame, np.zeros((50, 50, 3), np.uint8), polygons, scores, None)
+    page = report.render_html("errors", DetectionMetrics())
+    assert page.count("<figure>") == 300 + 151
+    assert "<h2>False positives (302)</h2>" in page and "<h2>Missed at: detector (151)</h2>" in page
+    assert page.count("Only the first") == page.count("Only the first 300 of 302 are shown") == 1
 
 
 def test_results_are_matched_by_directory_if_stems_are_equal(tmp_path):

@@ -60,6 +60,39 @@ def test_image_metrics():
         score_signs(labels, [{"source": "a.jpg"}])
 
 
+@pytest.mark.parametrize(
+    ("label", "reported", "expected"),
+    [
+        ("1.5 km", "15 km", 0),
+        ("15 km", "1,5 km", 0),
+        ("15 km", "1. 5 km", 0),
+        ("1/2 mile", "12 mile", 0),
+        ("1/2 mile", "1.2 mile", 0),
+        ("7-9 h", "79 h", 0),
+        ("8:00", "800", 0),
+        ("1.5 km", "1,5KM", 1),
+        ("1½ miles", "1 1/2 miles", 1),
+        ("7 – 9 h", "7-9h", 1),
+        ("1 000 m", "1000m", 1),
+        ("A-7 St. Gallen", "A7 St Gallen.", 1),
+    ],
+)
+def test_separator_between_digits_is_significant(label, reported, expected):
+    labels = SignLabels(
+        clips={Path("drive.mp4"): [ClipSignLabel(0, 9, [label], [])]},
+        lines={Path("a.jpg"): [LineLabel(LEFT_BOX, "sign", label)]},
+    )
+    row = {"source": "a.jpg", "detections": [{"polygon": LEFT_BOX.tolist(), "text": reported}]}
+    scores = score_signs(labels, [make_clip_record(0, 9, [reported])], [row])
+    assert scores["clips"]["F"] == scores["reading"]["correct"] == expected
+
+
+def test_decimal_number_on_a_disc_is_a_wrong_limit():
+    labels = SignLabels(speed_limits={Path("a.jpg"): [SpeedLimitLabel(LEFT_BOX, "35")]})
+    record = {"source": "a.jpg", "lines": [{"polygon": LEFT_BOX.tolist(), "text": "3.5"}]}
+    assert score_signs(labels, [record])["limits"] == {"read": 0, "wrong": 1, "discs": 1}
+
+
 def perturb_text(text, random):
     options = [text, text, text.upper(), text.partition(" ")[0], text + "1", "80", "", None]
     return options[random.integers(len(options))]
