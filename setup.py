@@ -5,7 +5,8 @@ from setuptools import find_packages, setup
 
 NAME = "road_text_detector"
 # onnxruntime has no build for Python 3.15 yet, so pip refuses this extra there.
-READ = ["rapidocr>=3.10", "onnxruntime"]
+# scripts/install_ppocr.sh repeats these requirements.
+READ = ["rapidocr>=3.10", "onnxruntime>=1.23.2"]
 CLUSTER = ["distributed"]
 # `colcon build --symlink-install` runs this where models/ is not, and uses the checkout's.
 MODELS = {f"{NAME}.models": "models"} if glob("models") else {}
@@ -36,6 +37,7 @@ setup(
     ],
     # The minimum versions admit Ubuntu 22.04's packages (ROS 2 Humble) where those suffice.
     install_requires=[
+        "anyascii>=0.3",
         "av>=17",
         "backports.zstd; python_version < '3.14'",
         "gpxpy>=1.4",

@@ -8,7 +8,7 @@ print_usage() {
   cat <<USAGE
 Usage: $0 [--read] [--skip-rosdep] [-- COLCON_BUILD_ARGUMENT...]
 Run it in the root of the colcon workspace, with ROS 2 sourced.
-  --read         also install the libraries that read the text
+  --read         add PP-OCR, which reads other scripts than the built-in recogniser
   --skip-rosdep  do not install system packages
 USAGE
 }
@@ -18,10 +18,10 @@ exit_with_error() {
   exit 1
 }
 
-extras='' use_rosdep=true
+use_ppocr=false use_rosdep=true
 while (($#)); do
   case $1 in
-    --read) extras='[read]' ;;
+    --read) use_ppocr=true ;;
     --skip-rosdep) use_rosdep=false ;;
     -h | --help) print_usage && exit ;;
     --) shift && break ;;
@@ -39,12 +39,20 @@ command -v colcon >/dev/null || exit_with_error "colcon is not on PATH: install 
 
 if $use_rosdep; then
   command -v rosdep >/dev/null || exit_with_error "rosdep is not on PATH: install ros-dev-tools."
+  # The ros:* Docker images have no package lists, and rosdep does not download them.
+  if command -v apt-get >/dev/null; then
+    sudo=()
+    if ((EUID != 0)); then sudo=(sudo); fi
+    # One unreachable repository fails the update, even if the others have every package.
+    "${sudo[@]}" apt-get update || echo "apt-get update failed; continuing with rosdep." >&2
+  fi
   # The skipped keys are absent or too old on some distributions, so pip installs them below.
   rosdep install -y --from-paths "$package" --ignore-src \
     --skip-keys "python3-numba python3-rosbags-pip"
 fi
 
 "$package/scripts/create_ros_venv.sh" "$venv"
-"$venv/bin/python" -m pip install --no-warn-conflicts --only-deps "$package$extras"
+"$venv/bin/python" -m pip install --no-warn-conflicts --only-deps "$package"
+if $use_ppocr; then "$package/scripts/install_ppocr.sh" "$venv/bin/python"; fi
 "$venv/bin/python" -m colcon build --packages-up-to road_text_detector "$@"
 echo "Installed. In each new shell, run: . $PWD/install/setup.bash"
