@@ -12,7 +12,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.interfaces import Nodetype
+from rosbags.interfaces import (
+    Nodetype,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -30,6 +38,22 @@ _VISION_MSGS = {
     "Detection2D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\n"
     "BoundingBox2D bbox\nstring id",
     "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
+}
+# `ros2 bag play` offers the recorded QoS, and detector.rviz requests transient-local markers.
+_OFFERED_QOS_BY_TYPE = {
+    "visualization_msgs/msg/MarkerArray": [
+        Qos(
+            history=QosHistory.KEEP_LAST,
+            depth=1000,
+            reliability=QosReliability.RELIABLE,
+            durability=QosDurability.TRANSIENT_LOCAL,
+            deadline=QosTime(0, 0),  # a duration of 0 selects the default
+            lifespan=QosTime(0, 0),
+            liveliness=QosLiveliness.AUTOMATIC,
+            liveliness_lease_duration=QosTime(0, 0),
+            avoid_ros_namespace_conventions=False,
+        )
+    ]
 }
 
 
@@ -92,7 +116,10 @@ class BagWriter:
             self._writer.open()
             self._connections = {
                 topic: self._writer.add_connection(
-                    topic, type_name, typestore=get_message_typestore()
+                    topic,
+                    type_name,
+                    typestore=get_message_typestore(),
+                    offered_qos_profiles=_OFFERED_QOS_BY_TYPE.get(type_name, ()),
                 )
                 for topic, type_name in topic_types.items()
             }

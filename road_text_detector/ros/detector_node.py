@@ -52,6 +52,7 @@ class DetectorNode(LifecycleNode):
         marker_qos = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._marker_publisher = self.create_publisher(MarkerArray, "~/markers", marker_qos)
         self._markers = MarkerUpdater(MESSAGE_TYPES)
+        self._marker_lock = threading.Lock()  # a refresh must not overtake a newer update
         self._stream_lock = threading.Lock()  # keeps the events of two threads in order
         self._last_header: Header | None = None
         jpeg_topic = self.resolve_topic_name("~/overlay") + "/compressed"
@@ -64,6 +65,7 @@ class DetectorNode(LifecycleNode):
         steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(0.2, self._update_subscriptions, clock=steady_clock)
         self.create_timer(1.0, self._publish_diagnostics, clock=steady_clock)
+        self.create_timer(1.0, self._refresh_markers, clock=steady_clock)
         if self._settings.config.node.autostart:
             self._build_pipeline()  # outside a transition, so that an error ends the process
             self.trigger_configure()
@@ -130,8 +132,15 @@ class DetectorNode(LifecycleNode):
     def _publish_changes(self, header: Header, signs: list[Sign], events: list[SignEvent]) -> None:
         if events:
             self._event_publisher.publish(make_event_array(MESSAGE_TYPES, header, events))
-        if markers := self._markers.make_update(header.stamp, signs, events):
-            self._marker_publisher.publish(markers)
+        with self._marker_lock:
+            if markers := self._markers.make_update(header.stamp, signs, events):
+                self._marker_publisher.publish(markers)
+
+    def _refresh_markers(self) -> None:
+        if self._queue.is_running:
+            with self._marker_lock:
+                if markers := self._markers.make_refresh(self.get_clock().now().to_msg()):
+                    self._marker_publisher.publish(markers)
 
     def _publish_diagnostics(self) -> None:
         status = self._diagnostics.make_status(

@@ -96,6 +96,11 @@ def test_reference_sign_is_one_marker_after_two_passes(harness):
     )
     assert (text.type, text.text) == (Marker.TEXT_VIEW_FACING, f"#{first.id}")
     assert measure_error(sphere.pose) < 1
+
+    repeated = []  # a volatile subscriber has no history, as rviz2 after a change of fixed frame
+    harness.client_node.create_subscription(MarkerArray, topic, repeated.append, 10)
+    harness.wait_until(lambda: repeated)
+    assert [marker.pose for marker in repeated[0].markers] == [sphere.pose, text.pose]
     assert "No positions" not in harness.read_log()
 
     other_receiver = harness.client_node.create_publisher(NavSatFix, "other_fix", 1)

@@ -16,3 +16,4 @@ def test_rviz_config_shows_the_markers():
     manager = yaml.safe_load((ROOT / "config/detector.rviz").read_text())["Visualization Manager"]
     (display,) = (item for item in manager["Displays"] if item["Class"].endswith("/MarkerArray"))
     assert display["Enabled"] and display["Topic"]["Value"] == "/road_text_detector/markers"
+    assert display["Topic"]["Durability Policy"] == "Transient Local"
