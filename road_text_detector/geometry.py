@@ -50,6 +50,10 @@ class Box(NamedTuple):
         height = min(self.bottom, other.bottom) - max(self.top, other.top)
         return max(width, 0) * max(height, 0)
 
+    def compute_iou(self, other: Box) -> float:
+        intersection = self.compute_intersection(other)
+        return intersection / (self.area + other.area - intersection)
+
 
 class Similarity(NamedTuple):
     """The transform point * scale + offset, with points as x + yj."""

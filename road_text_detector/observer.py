@@ -47,7 +47,7 @@ class FrameObserver:
         with log_compilation():
             self._classifier, self._panel_finder = CategoryClassifier(), PanelFinder()
             self._line_observer = (
-                LineObserver(config, self.detector, self._classifier)
+                LineObserver(config, self._classifier)
                 if config.reading.enabled
                 else None
             )
@@ -91,7 +91,7 @@ class FrameObserver:
             images = self._extract_images(image, lines, panels) if self._with_images else []
             if self._line_observer:
                 items = self._line_observer.add_crops(image, items, rings, context, reading_state)
-                missed = self._line_observer.find_missed_lines(image, lines, context, reading_state)
+                missed = self._line_observer.find_missed_rows(image, lines, context, reading_state)
         seconds = analysis.seconds | {"signs": time.perf_counter() - start}
         return FrameObservation(
             width, height, stamp_ns, thumbnail, items, panels, images, seconds, missed

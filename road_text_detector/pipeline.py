@@ -18,6 +18,7 @@ from .observer import FrameObserver
 from .recognition.line_reader import LineReader
 from .recognition.recogniser import create_recogniser
 from .results import FrameResult, SignEvent, TextLine
+from .signs.history_reader import HistoryReader
 from .signs.line_history import LineHistory
 from .signs.line_tracker import LineTracker
 from .signs.observations import FrameInfo, FrameObservation
@@ -43,7 +44,7 @@ class Pipeline:
         self._line_tracker, self._sign_tracker = LineTracker(), SignTracker(self._sign_ids)
         self._locator = SignLocator(self._sign_tracker.get_track)
         self._time_s, self._next_frame = 0.0, 0
-        self._reader: LineReader | None = None
+        self._reader: HistoryReader | None = None
         self.config = Config()
         self.reconfigure(Config() if config is None else config)
 
@@ -116,7 +117,7 @@ class Pipeline:
             self.config, self._observer, self._reader = config, observer, reader
             self._stream = observer.start_stream()
             self._line_tracker.tracker.max_missed = config.tracking.max_missed
-            self._sign_tracker.is_reading = config.reading.enabled
+            self._sign_tracker.reader = reader
             self._sign_tracker.accepted_categories[1:] = ["other"] * config.signs.include_other
 
     def _process_streamed(
@@ -128,8 +129,9 @@ class Pipeline:
     ) -> FrameResult:
         histories = self._line_tracker.track_lines(observation)
         events = [] if self._line_tracker.tracker.is_continuous else self._end_signs()
-        self._read_lines(histories)
-        panels = collect_panels(observation, histories, self._read_missed_lines(observation))
+        if self._reader:
+            self._reader.read_tracked_lines(histories, self._line_tracker.tracker.clock.interval_s)
+        panels = collect_panels(observation, histories)
         histories = [history for history in histories if history.is_verified]
         info, live = self._advance_time(observation, frame), set(self._line_tracker.live_histories)
         signs, new_events = self._sign_tracker.update_signs(info, histories, panels, live)
@@ -142,23 +144,28 @@ class Pipeline:
         return self._locator.locate_signs([], self._sign_tracker.end_tracks())[1]
 
     def _process_still(self, observation: FrameObservation, frame: int) -> FrameResult:
-        histories = start_histories(observation.lines, observation.height)
-        self._read_lines(histories, wait=True)
-        panels = collect_panels(observation, histories, self._read_missed_lines(observation))
-        categories = self._sign_tracker.accepted_categories
-        signs, sign_ids = make_still_signs(panels, categories, self._sign_ids, frame)
+        histories = start_histories(observation.lines, observation.height, self._reader)
+        info = FrameInfo(frame, None, 0.0, 0.0, (observation.width, observation.height))
+        signs, sign_ids = make_still_signs(
+            collect_panels(observation, histories),
+            self._sign_tracker.accepted_categories,
+            self._sign_ids,
+            info,
+            self._reader,
+        )
         events = [
             e for sign in signs for e in (SignEvent("confirmed", sign), SignEvent("ended", sign))
         ]
         lines = [self._make_line(h, sign_ids.get(h)) for h in histories if h.is_verified]
         return FrameResult(lines, signs, events, observation.stage_seconds)
 
-    def _create_reader(self, config: Config) -> LineReader | None:
+    def _create_reader(self, config: Config) -> HistoryReader | None:
         if not config.reading.enabled:
             return None
         lexicon = read_lexicon(Path(config.reading.lexicon)) if config.reading.lexicon else None
         background = self._background_reading and config.reading.uses_ppocr
-        return LineReader(create_recogniser(config.reading), lexicon, background)
+        reader = LineReader(create_recogniser(config.reading), lexicon, background)
+        return HistoryReader(reader, config.reading.plates)
 
     def _advance_time(self, observation: FrameObservation, frame: int | None) -> FrameInfo:
         frame = self._next_frame if frame is None else frame
@@ -167,24 +174,7 @@ class Pipeline:
         size = observation.width, observation.height
         return FrameInfo(frame, observation.stamp_ns, self._time_s, interval_s, size)
 
-    def _read_lines(self, histories: list[LineHistory], wait: bool = False) -> None:
-        interval_s = self._line_tracker.tracker.clock.interval_s
-        for history in filter(self._may_have_text, histories):
-            if self._reader and history.crop and wait:
-                history.text.add_reading(self._reader.read_crop(history.crop))
-            elif self._reader and history.crop:
-                history.text.offer_crop(self._reader, history.crop, history.descriptor, interval_s)
-
-    def _read_missed_lines(self, observation: FrameObservation) -> list[list[LineHistory]]:
-        missed = [start_histories(items, observation.height) for items in observation.missed_lines]
-        for histories in missed:
-            self._read_lines(histories, wait=True)
-        return missed
-
-    def _may_have_text(self, history: LineHistory) -> bool:
-        reading = self.config.reading
-        return reading.enabled and (reading.plates or history.category != "plate")
-
     def _make_line(self, history: LineHistory, sign_id: int | None) -> TextLine:
-        text = history.text.vote.result.text if self._may_have_text(history) else None
+        has_text = self._reader and self._reader.may_have_text(history)
+        text = history.text.vote.result.text if has_text else None
         return history.make_line(history.line.polygon, text, sign_id)

@@ -148,6 +148,8 @@ class Sign:
     """Only with GPS fixes."""
     map_point: MapPoint | None = None
     """Only in the `ended` event of a located sign."""
+    is_complete: bool | None = None
+    """False if the sign visibly has text that was not read. None if reading is disabled."""
 
     @property
     def text(self) -> str:

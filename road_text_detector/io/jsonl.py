@@ -48,6 +48,7 @@ def serialize_sign(source: str, sign: Sign) -> dict[str, Any]:
         "score": round(sign.score, 4),
         "lines": [_serialize_text(line) for line in sign.lines],
         "arrows": sign.arrows,
+        "is_complete": sign.is_complete,
     }
     fields |= _serialize_location(sign)
     return {key: value for key, value in fields.items() if value is not None}

@@ -43,7 +43,7 @@ class LineCrop:
     @property
     def quality(self) -> float:
         """The weight of a reading of this crop."""
-        return self.sharpness**2 * self.height
+        return self.sharpness**3 * min(self.height, INPUT_HEIGHT) ** 0.5
 
     @property
     def aspect(self) -> float:
@@ -102,11 +102,12 @@ def _convert_to_grey(pixels: np.ndarray, context_width: int, is_hue_only: bool) 
 def _measure_sharpness(pixels: np.ndarray) -> float:
     """The root mean square of the slope along the line, over the standard deviation.
 
-    Slopes are multiplied with those two rows below, which cancels most of the noise.
+    Slopes are multiplied with those some rows below, which cancels most of the noise.
     """
     band = pixels[len(pixels) // 5 : -(len(pixels) // 5)].astype(np.float32)
     slopes = band[:, 1:] - band[:, :-1]
-    energy = float(np.vdot(slopes[2:], slopes[:-2])) / slopes[2:].size
+    lag = len(pixels) // 6
+    energy = float(np.vdot(slopes[lag:], slopes[:-lag])) / slopes[lag:].size
     return (max(energy, 1e-3) / (cv2.meanStdDev(band)[1].item() ** 2 + 1)) ** 0.5
 
 

@@ -15,7 +15,7 @@ from ..results import Category, TextLine
 from ..tracking.appearance import DESCRIPTOR_LENGTH
 from .captions import CaptionTest
 from .category import CATEGORIES
-from .observations import LineObservation, LineOrigin
+from .observations import LineObservation
 from .sightings import SightingLog
 from .text_check import MIN_NON_TEXT_PROBABILITY
 
@@ -23,7 +23,6 @@ _NO_DESCRIPTOR = np.zeros(DESCRIPTOR_LENGTH, np.float32)
 _CATEGORY_DECAY = 0.98
 _MIN_SUPPORTED_PROBABILITY = 0.3
 """The probability at which a line is on a sign, if another line of its panel is."""
-_MAX_NON_TEXT_PROBABILITY = 0.3
 _MIN_SINGLE_READING_SCORE = 0.9
 _MIN_NUMBER_SCORE = 0.67
 """A wrong number, unlike a misspelt word, gives its reader no sign of the error."""
@@ -31,15 +30,16 @@ _MIN_RELIABLE_SUPPORT, _MIN_RELIABLE_SCORE = 1.3, 0.5
 
 
 class LineHistory:
-    def __init__(self, line: TextLine, frame_height: int) -> None:
-        self.line = line
+    def __init__(self, first: LineObservation, frame_height: int, is_still: bool = False) -> None:
+        self.is_still = is_still
+        self.line = line = first.line
         """The latest detection."""
         self.polygon, self.box = line.polygon, Box.enclose_polygon(line.polygon)
         """The position in the latest frame of the line's sign, detected there or not."""
         self.detection_count, self.max_score = 0, 0.0
         self.descriptor = _NO_DESCRIPTOR
         self.crop: LineCrop | None = None
-        self.origin: LineOrigin = "detector"
+        self.origin = first.origin
         self._is_vetoed = False
         self.text = TrackText()
         self.sightings = SightingLog()
@@ -67,6 +67,11 @@ class LineHistory:
         self.crop, self.origin = observation.crop, observation.origin
         self._is_vetoed = observation.is_non_text
 
+    def add_row(self, row: LineObservation) -> None:
+        """Count a `row` that the second search of the line's panel has found at its position."""
+        self.add_detection(replace(row.line, track=self.line.track), replace(row, origin=self.origin))
+        self.move_to(row.line.polygon)
+
     def support_as_sign(self) -> None:
         """Resolve a doubtful category in favour of `sign`, the category of a line on its panel."""
         is_doubtful = (
@@ -77,8 +82,7 @@ class LineHistory:
 
     def absorb_history(self, earlier: LineHistory) -> None:
         """Take over the evidence of an `earlier` track of the same line."""
-        earlier.text.collect_reading()
-        self.text.vote.merge_vote(earlier.text.vote)
+        self.text.absorb_text(earlier.text)
         self.sightings.absorb_log(earlier.sightings)
         self.detection_count += earlier.detection_count
         self._evidence = [a + b for a, b in zip(self._evidence, earlier._evidence, strict=True)]
@@ -89,8 +93,6 @@ class LineHistory:
         text, score, _, _ = self.text.vote.result
         if self.origin == "ring":
             return text in SPEED_VALUES and score >= _MIN_NUMBER_SCORE
-        if self.origin == "panel":
-            return bool(text) or self.text.non_text_probability < _MAX_NON_TEXT_PROBABILITY
         is_non_text = self._is_vetoed or self.text.non_text_probability >= MIN_NON_TEXT_PROBABILITY
         return bool(text) or not is_non_text
 
@@ -100,19 +102,13 @@ class LineHistory:
 
     @property
     def reliable_text(self) -> str | None:
-        """The text for a sign's record. In a stream, one doubtful reading is not enough."""
-        result = self.text.vote.result
-        is_repeated = result.support >= _MIN_RELIABLE_SUPPORT
-        min_score = _MIN_RELIABLE_SCORE if is_repeated else _MIN_SINGLE_READING_SCORE
-        if result.text and any(map(str.isdigit, result.text)):
+        """The text for a sign's record. In a stream, one unconfident reading is not enough."""
+        text, score, support, _ = self.text.vote.result
+        is_enough = support >= _MIN_RELIABLE_SUPPORT or (self.is_still and self.origin != "panel")
+        min_score = _MIN_RELIABLE_SCORE if is_enough else _MIN_SINGLE_READING_SCORE
+        if text and any(map(str.isdigit, text)):
             min_score = max(min_score, _MIN_NUMBER_SCORE)
-        return result.text if result.score >= min_score else None
-
-    @property
-    def still_text(self) -> str | None:
-        """The text for the record of a sign in a still image, which has only one reading."""
-        text, score, _, _ = self.text.vote.result
-        return None if text and text.isdigit() and score < _MIN_NUMBER_SCORE else text
+        return text if score >= min_score else None
 
     def make_line(self, polygon: np.ndarray, text: str | None, sign_id: int | None) -> TextLine:
         score = self.text.vote.result.score if text else 0.0

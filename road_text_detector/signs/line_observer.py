@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..config import Config
-from ..detection.detector import Detector
 from ..recognition.crops import LineCrop, extract_crop, is_truncated
 from ..recognition.recogniser import get_crop_height, load_built_in_recogniser
 from ..results import TextLine
@@ -17,7 +16,9 @@ from ..tracking.clock import StreamClock
 from .category import MIN_SIGN_PROBABILITY, SIGN_INDEX, CategoryClassifier, find_private_lines
 from .context_cache import LineContext
 from .observations import LineObservation
-from .panel_search import PanelSchedule, PanelSearch
+from .panel_rows import find_missed_rows
+from .panel_schedule import PanelSchedule
+from .panels import Panel
 from .ring_search import Ring
 from .text_check import TextCheck
 
@@ -44,9 +45,8 @@ class ReadingState:
 class LineObserver:
     """It has no state of its own, so threads may share it."""
 
-    def __init__(self, config: Config, detector: Detector, classifier: CategoryClassifier) -> None:
+    def __init__(self, config: Config, classifier: CategoryClassifier) -> None:
         self._config, self._classifier = config, classifier
-        self._panel_search = PanelSearch(detector) if detector.refits_boxes else None
         load_built_in_recogniser()
 
     def add_crops(
@@ -71,33 +71,42 @@ class LineObserver:
             for item, ring, is_read in zip(items, rings, are_read, strict=True)
         ]
 
-    def find_missed_lines(
+    def find_missed_rows(
         self, image: np.ndarray, lines: list[TextLine], context: LineContext, state: ReadingState
     ) -> list[list[LineObservation]]:
         """For each panel of `context`, the further lines that a second search finds on it."""
-        missed: list[list[LineObservation]] = [[] for _ in context.panels]
-        if self._panel_search is None:
-            return missed
         panels = [
             panel
             for panel in context.panels
             if panel.is_outlined
             and context.probabilities[panel.line_indices, SIGN_INDEX].max() >= MIN_SIGN_PROBABILITY
         ]
-        for panel in state.panels.select_panels(panels[:_MAX_SEARCHED_PANELS], state.time_s):
-            if found := self._panel_search.find_lines(image, panel, lines):
-                probabilities = context.probabilities[panel.line_indices].mean(axis=0).tolist()
-                are_private = find_private_lines(self._classifier.predict_probabilities(image, found))
-                missed[context.panels.index(panel)] = [
-                    LineObservation(
-                        line, probabilities, descriptor, self._extract_crop(image, line), "panel"
-                    )
-                    for line, descriptor, is_private in zip(
-                        found, compute_descriptors(image, found), are_private, strict=True
-                    )
-                    if not is_private
-                ]
-        return missed
+        due = state.panels.select_panels(panels[:_MAX_SEARCHED_PANELS], state.time_s)
+        return [
+            self._search_panel(image, panel, lines, context) if panel in due else []
+            for panel in context.panels
+        ]
+
+    def _search_panel(
+        self, image: np.ndarray, panel: Panel, lines: list[TextLine], context: LineContext
+    ) -> list[LineObservation]:
+        text, known = self._config.text, [lines[index] for index in panel.line_indices]
+        rows = [
+            row
+            for row in find_missed_rows(image, panel.polygon, known)
+            if text.min_height <= row.size[1] <= text.max_height
+        ]
+        if not rows:
+            return []
+        probabilities = context.probabilities[panel.line_indices].mean(axis=0).tolist()
+        are_private = find_private_lines(self._classifier.predict_probabilities(image, rows))
+        return [
+            LineObservation(row, probabilities, descriptor, self._extract_crop(image, row), "panel")
+            for row, descriptor, is_private in zip(
+                rows, compute_descriptors(image, rows), are_private, strict=True
+            )
+            if not is_private
+        ]
 
     def _may_read(self, item: LineObservation, is_private: bool) -> bool:
         if is_private:

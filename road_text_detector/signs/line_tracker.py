@@ -47,9 +47,9 @@ class LineTracker:
         )
         live_tracks = self.tracker.live_tracks
         self._histories = {track: h for track, h in self._histories.items() if track in live_tracks}
-        for line in lines:
+        for line, item in zip(lines, items, strict=True):
             if line.track not in self._histories:
-                self._histories[line.track] = LineHistory(line, observation.height)
+                self._histories[line.track] = LineHistory(item, observation.height)
         histories = [self._histories[line.track] for line in lines]
 
         # Signs do not move by themselves, so one that moves shows that the camera does.

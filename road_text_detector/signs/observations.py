@@ -49,5 +49,5 @@ class FrameObservation:
     images: list[SignImages]
     """One for each panel, if they were requested."""
     stage_seconds: dict[str, float] = field(default_factory=dict)
-    missed_lines: list[list[LineObservation]] = field(default_factory=list)
+    missed_rows: list[list[LineObservation]] = field(default_factory=list)
     """For each panel, the further lines that its second search has found in this frame."""

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from ..geometry import Box
 from ..recognition.fragments import is_fragment
-from ..recognition.texts import is_other_message
+from ..recognition.texts import is_other_message, normalise_text
 from ..results import TextLine
 from .line_history import LineHistory
 from .reading_order import sort_reading_order
 
 _DIRECTIONS = ("up", "up_right", "right", "down_right", "down", "down_left", "left", "up_left")
 _MAX_OVERLAP = 0.45
+_MAX_NON_TEXT_PROBABILITY = 0.1
 _MAX_REPEAT_DISTANCE = 1.5
 """In line heights. The position of a line that is no longer detected drifts by about this much."""
 
@@ -23,18 +24,48 @@ _MAX_REPEAT_DISTANCE = 1.5
 def select_lines(
     histories: Sequence[LineHistory], visible: Collection[LineHistory]
 ) -> list[LineHistory]:
-    """The lines that remain when each one suppresses the weaker ones that it repeats."""
+    """The lines that remain when each one suppresses the weaker ones that it repeats.
+
+    A row from a panel's second search counts only once it is read, and never alone.
+    """
     if all(history in visible for history in histories):
         return list(histories)
+    if all(history.origin == "panel" for history in histories):
+        return []
+    texts = {history: text for history in histories if (text := history.reliable_text)}
+    candidates = [
+        history
+        for history in histories
+        if history in texts
+        or history in visible
+        or (history.origin != "panel" and history.detection_count >= 3)
+    ]
+    candidates.sort(key=lambda h: _get_priority(h, h in visible), reverse=True)
+
+    def list_others(history: LineHistory, others: Iterable[LineHistory]) -> Iterator[LineHistory]:
+        """Lines that are detected side by side are distinct."""
+        return (other for other in others if not (history in visible and other in visible))
+
     selected: list[LineHistory] = []
-    for history in sorted(histories, key=lambda h: _get_priority(h, h in visible), reverse=True):
-        is_visible = history in visible
-        if not (is_visible or history.reliable_text or history.detection_count >= 3):
-            continue
-        rivals = (other for other in selected if not (is_visible and other in visible))
-        if not any(_is_repeat(history, other) for other in rivals):
+    for history in candidates:
+        is_part = history in texts and any(
+            _is_part(texts[history], texts[other]) and _are_near(history.box, other.box)
+            for other in list_others(history, texts)
+        )
+        if not is_part and not any(_is_repeat(history, x) for x in list_others(history, selected)):
             selected.append(history)
     return selected
+
+
+def are_all_read(selected: Collection[LineHistory], histories: Iterable[LineHistory]) -> bool:
+    """Whether the `selected` lines have text, and cover the other `histories` that show some."""
+    return all(history.reliable_text for history in selected) and not any(
+        history.text.read_count
+        and history.text.non_text_probability < _MAX_NON_TEXT_PROBABILITY
+        and not any(_are_overlapping(history.box, other.box) for other in selected)
+        for history in histories
+        if not history.reliable_text
+    )
 
 
 def is_overwritten(undetected: LineHistory, visible: Sequence[LineHistory]) -> bool:
@@ -57,20 +88,24 @@ def _get_priority(history: LineHistory, is_visible: bool) -> tuple[float, ...]:
     return weight, is_visible, history.detection_count
 
 
+def _is_part(text: str, whole: str) -> bool:
+    """Whether `text` is some words of `whole`, or some letters. A part of a number is not."""
+    key, whole_key = normalise_text(text), normalise_text(whole)
+    return key != whole_key and key in whole_key and (key.isalpha() or is_fragment(text, whole))
+
+
 def _is_repeat(history: LineHistory, other: LineHistory) -> bool:
-    box, other_box = history.box, other.box
-    if _are_overlapping(box, other_box):
-        return True
     text, other_text = history.reliable_text, other.reliable_text
-    if (
-        not text
-        or not other_text
-        or not (is_fragment(text, other_text) or is_fragment(other_text, text))
-    ):
-        return False
-    offset = box.centre - other_box.centre
-    gap = abs(offset.real) - (box.width + other_box.width) / 2
-    return max(abs(offset.imag), gap) < _MAX_REPEAT_DISTANCE * max(box.height, other_box.height)
+    is_same_text = bool(text) and normalise_text(text or "") == normalise_text(other_text or "")
+    return _are_overlapping(history.box, other.box) or (
+        is_same_text and _are_near(history.box, other.box)
+    )
+
+
+def _are_near(first: Box, second: Box) -> bool:
+    offset = first.centre - second.centre
+    gap = abs(offset.real) - (first.width + second.width) / 2
+    return max(abs(offset.imag), gap) < _MAX_REPEAT_DISTANCE * max(first.height, second.height)
 
 
 def count_quarter_turns(histories: Sequence[LineHistory]) -> int:

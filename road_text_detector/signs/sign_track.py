@@ -10,13 +10,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..geometry import Box, Similarity
+from ..recognition.fragments import is_fragment
+from ..recognition.texts import normalise_text
 from ..results import Sign, SignImages
 from .line_history import LineHistory
-from .observations import FrameInfo
+from .observations import FrameInfo, LineObservation
 from .panels import Panel
-from .sign_lines import count_quarter_turns, is_overwritten, orient_sign, select_lines
+from .sign_lines import are_all_read, count_quarter_turns, is_overwritten, orient_sign, select_lines
 
-_MIN_REPEAT_IOU = 0.55
+_MIN_REPEAT_IOU, _MIN_ROW_IOU = 0.55, 0.45
 _MAX_UNDETECTED_LINES = 24
 _MAX_ASPECT_CHANGE = 0.3
 _ARROW_DECAY = 0.9
@@ -47,7 +49,8 @@ class SignTrack:
         self.is_outlined = False
         self.velocity = 0j
         """Of the outline's centre, in pixels per second."""
-        self.announced_texts: list[str] = []
+        self._announced_texts: list[str] = []
+        self._is_message_announced = True
         self.accepted_categories = accepted_categories
         self._transform = Similarity()
         self._arrow_weights: Counter[str] = Counter()
@@ -96,6 +99,42 @@ class SignTrack:
             text_area * (1 if is_whole else 0.2) * (1 if panel.is_outlined else 0.5), images
         )
 
+    def add_rows(self, rows: Sequence[LineObservation]) -> list[LineHistory]:
+        """Add the `rows` that a second search has found in this frame. Returns their histories."""
+        undetected = [history for history in self.histories if history not in self.visible]
+        histories = []
+        for row in rows:
+            box = Box.enclose_polygon(row.line.polygon)
+            history = max(undetected, key=lambda h: h.box.compute_iou(box), default=None)
+            if history is None or history.box.compute_iou(box) < _MIN_ROW_IOU:
+                history = LineHistory(row, self.last.size[1])
+                self.histories.append(history)
+            else:
+                undetected.remove(history)
+            history.add_row(row)
+            histories.append(history)
+        return histories
+
+    def has_new_text(self) -> bool:
+        """Whether a text is settled that the last event lacked.
+
+        While the message is unchanged, a part of an announced text comes from a split line.
+        """
+        texts = [
+            text
+            for history in self.select_histories()
+            if (text := history.reliable_text)
+            and (history.text.is_settled or history.text.vote.change_count)
+        ]
+        if self._is_message_announced:
+            return any(not any(is_fragment(t, a) for a in self._announced_texts) for t in texts)
+        keys = [set(map(normalise_text, group)) for group in (texts, self._announced_texts)]
+        return bool(texts) and keys[0] != keys[1]
+
+    def record_announcement(self, sign: Sign) -> None:
+        self._announced_texts = [line.text for line in sign.lines if line.text]
+        self._is_message_announced = True
+
     def pool_categories(self) -> None:
         """If one line is on a sign, so are the doubtful ones."""
         if any(h.category == "sign" and h.sign_probability > 0.5 for h in self.histories):
@@ -128,7 +167,7 @@ class SignTrack:
     def select_histories(self) -> list[LineHistory]:
         return select_lines(self.accepted_histories, set(self.visible))
 
-    def make_sign(self, in_best_view: bool = False) -> Sign:
+    def make_sign(self, is_reading: bool, in_best_view: bool = False) -> Sign:
         """The sign in its latest frame, or in its best one."""
         assert self.id is not None and self._best_view is not None
         histories = self.select_histories()
@@ -150,9 +189,11 @@ class SignTrack:
         ]
         lines, arrows = orient_sign(lines, arrows, count_quarter_turns(histories))
         first, last = self.first, self.last
+        is_complete = are_all_read(histories, self.accepted_histories) if is_reading else None
         return Sign(
             self.id, outline, compute_sign_score(histories), lines, arrows,
             frame, first.frame, last.frame, first.stamp_ns, last.stamp_ns, images,
+            is_complete=is_complete,
         )  # fmt: skip
 
     def _apply_motion(self, transform: Similarity, info: FrameInfo) -> None:
@@ -170,10 +211,7 @@ class SignTrack:
         undetected = [history for history in self.histories if history not in self.visible]
         for history in new_histories:
             for earlier in list(undetected):
-                intersection = history.box.compute_intersection(earlier.box)
-                if intersection > _MIN_REPEAT_IOU * (
-                    history.box.area + earlier.box.area - intersection
-                ):
+                if history.box.compute_iou(earlier.box) > _MIN_REPEAT_IOU:
                     history.absorb_history(earlier)
                     undetected.remove(earlier)
                     self.histories.remove(earlier)
@@ -191,6 +229,7 @@ class SignTrack:
         ):
             self.histories = [history for history in self.histories if history not in undetected]
             self._best_view = self._best_view and replace(self._best_view, quality=-1.0)
+            self._is_message_announced = False
         self._change_count = sum(history.text.vote.change_count for history in self.histories)
 
     def _offer_view(self, quality: float, images: SignImages | None) -> None:

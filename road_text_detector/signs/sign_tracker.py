@@ -8,11 +8,11 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from ..geometry import Box, Similarity
-from ..recognition.fragments import is_fragment
 from ..results import Sign, SignEvent, SignImages
 from .confirmation import is_confirmable, is_confirmable_at_end
+from .history_reader import HistoryReader
 from .line_history import LineHistory
-from .observations import FrameInfo, FrameObservation
+from .observations import FrameInfo, FrameObservation, LineObservation
 from .panels import Panel
 from .reidentification import find_nearest_tracks, match_tracks
 from .sign_track import SignTrack
@@ -27,30 +27,32 @@ class PanelDetection(NamedTuple):
     panel: Panel
     histories: list[LineHistory]
     images: SignImages | None
+    missed_rows: Sequence[LineObservation] = ()
 
 
 def collect_panels(
-    observation: FrameObservation,
-    histories: Sequence[LineHistory],
-    missed: Sequence[list[LineHistory]],
+    observation: FrameObservation, histories: Sequence[LineHistory]
 ) -> list[PanelDetection]:
-    """The panels that have a verified line.
-
-    `histories` has an item for each observed line, and `missed` one for each of `missed_lines`.
-    """
-    detections = []
-    for panel, images, further in zip_longest(observation.panels, observation.images, missed):
-        lines = [*(histories[index] for index in panel.line_indices), *(further or ())]
-        if verified := [history for history in lines if history.is_verified]:
-            detections.append(PanelDetection(panel, verified, images))
-    return detections
+    """The panels that have a verified line. `histories` has one item for each observed line."""
+    detections = [
+        PanelDetection(
+            panel,
+            [histories[i] for i in panel.line_indices if histories[i].is_verified],
+            images,
+            rows or (),
+        )
+        for panel, images, rows in zip_longest(
+            observation.panels, observation.images, observation.missed_rows
+        )
+    ]
+    return [detection for detection in detections if detection.histories]
 
 
 class SignTracker:
     def __init__(self, sign_ids: Iterator[int]) -> None:
         self.accepted_categories = ["sign"]
         """The categories of the lines that form signs. Tracks share this list."""
-        self.is_reading = False
+        self.reader: HistoryReader | None = None
         self._sign_ids = sign_ids
         self._tracks: dict[SignTrack, None] = {}  # an ordered set
         self._owners: dict[LineHistory, SignTrack] = {}
@@ -91,6 +93,7 @@ class SignTracker:
             and history.category in self.accepted_categories
         ]
         self._add_views(info, [*others, *detections])
+        self._add_rows(detections)
         self._reidentify_tracks(info)
         signs = [
             sign
@@ -111,7 +114,7 @@ class SignTracker:
     def end_tracks(self) -> list[SignEvent]:
         self._forget_ended_tracks()
         for track in list(self._tracks):
-            self._end_track(track, wait=True)
+            self._end_track(track)
         events, self._events, self._owners = self._events, [], {}
         return events
 
@@ -121,7 +124,7 @@ class SignTracker:
     def _assign_lines(self, info: FrameInfo, detections: Sequence[PanelDetection]) -> None:
         """Give each line an owner. One wrong panel changes none: that takes several frames."""
         main_panels: dict[SignTrack, Panel] = {}
-        for panel, histories, _ in sorted(detections, key=_count_detections, reverse=True):
+        for panel, histories, *_ in sorted(detections, key=_count_detections, reverse=True):
             owners = [self._owners[history] for history in histories if history in self._owners]
             owner = min(owners, key=_get_seniority) if owners else self._start_track(info)
             for history in histories:
@@ -173,6 +176,12 @@ class SignTracker:
                 info, histories, main_detections[track].panel, main_detections[track].images
             )
 
+    def _add_rows(self, detections: Sequence[PanelDetection]) -> None:
+        for detection in detections:
+            if self.reader and detection.missed_rows:
+                track = self._owners[detection.histories[0]]
+                self.reader.read_isolated_lines(track.add_rows(detection.missed_rows))
+
     def _reidentify_tracks(self, info: FrameInfo) -> None:
         """Merge each unconfirmed track of this frame into an earlier track of the same sign."""
         unconfirmed = [t for t in self._tracks if t.id is None and t.last is info]
@@ -198,35 +207,30 @@ class SignTracker:
 
     def _report_track(self, track: SignTrack) -> Sign | None:
         if track.id is None:
-            is_ready = is_confirmable(track, self.is_reading)
+            is_ready = is_confirmable(track, self.reader is not None)
             return self._announce_sign("confirmed", track) if is_ready else None
         if not track.accepted_histories:
             return None
-        # Text that is doubtful, or a part of what was announced, is no change.
-        has_new_text = any(
-            (text := history.reliable_text)
-            and (history.text.is_settled or history.text.vote.change_count)
-            and not any(is_fragment(text, announced) for announced in track.announced_texts)
-            for history in track.select_histories()
-        )
-        return self._announce_sign("updated", track) if has_new_text else track.make_sign()
+        if track.has_new_text():
+            return self._announce_sign("updated", track)
+        return track.make_sign(self.reader is not None)
 
     def _announce_sign(self, kind: Literal["confirmed", "updated"], track: SignTrack) -> Sign:
         track.id = track.id or next(self._sign_ids)
         self._tracks_by_id[track.id] = track
-        sign = track.make_sign()
-        track.announced_texts = [line.text for line in sign.lines if line.text]
+        sign = track.make_sign(self.reader is not None)
+        track.record_announcement(sign)
         self._events.append(SignEvent(kind, sign))
         return sign
 
-    def _end_track(self, track: SignTrack, wait: bool = False) -> None:
+    def _end_track(self, track: SignTrack) -> None:
         del self._tracks[track]
-        for history in track.histories:
-            history.text.collect_reading(wait)
+        if self.reader:
+            self.reader.finish_lines(track.accepted_histories)
         if track.id is None and is_confirmable_at_end(track):
             self._announce_sign("confirmed", track)
         if track.id is not None:
-            sign = track.make_sign(in_best_view=True)
+            sign = track.make_sign(self.reader is not None, in_best_view=True)
             self._events.append(SignEvent("ended", sign, is_withdrawn=not sign.lines))
 
 
