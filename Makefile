@@ -13,7 +13,8 @@ endif
 
 INSTALL_CHECKS = test-install-oldest test-install-newest test-install-ros
 
-.PHONY: demo test test-venv test-install $(INSTALL_CHECKS) lint docs models experiments benchmark
+.PHONY: demo test test-recogniser-training test-venv test-install $(INSTALL_CHECKS) lint docs \
+	models recogniser experiments benchmark
 
 demo: .venv/has-read
 	.venv/bin/road-text demo
@@ -21,6 +22,10 @@ demo: .venv/has-read
 # ISOLATE is an optional command prefix, such as .ci/isolate.
 test: test-venv
 	. $(TEST_VENV)/bin/activate && $(TEST_ENVIRONMENT) $(ISOLATE) python -m pytest $(ARGS)
+
+# PyTorch is large, so only these tests and `make models` install it.
+test-recogniser-training: .venv-train/ready
+	$(ISOLATE) .venv-train/bin/python -m pytest test/training/recogniser $(ARGS)
 
 test-venv: $(TEST_VENV)/ready
 
@@ -39,10 +44,13 @@ lint: $(TEST_VENV)/has-lint
 docs: .venv/has-read
 	.venv/bin/python -m tools.settings_reference
 
-models: .venv/has-read
+models: .venv/has-read recogniser
 	.venv/bin/python -m tools.build_models $(DATA) models $(ARGS)
 	.venv/bin/python -m tools.build_category_model $(DATA) models
 	.venv/bin/python -m tools.build_arrow_model $(DATA) models
+
+recogniser: .venv-train/ready
+	.venv-train/bin/python -m tools.build_recogniser $(DATA) models
 
 experiments: .venv/has-benchmark
 	.venv/bin/python -m experiments $(DATA) docs/experiments.md
@@ -50,6 +58,7 @@ experiments: .venv/has-benchmark
 # The node needs the tests' ROS.
 benchmark: .venv/has-benchmark test-venv
 	.venv/bin/python -m benchmarks.stream $(DATA)
+	.venv/bin/python -m benchmarks.reading $(DATA)
 	.venv/bin/python -m benchmarks.hard_frames $(DATA)
 	.venv/bin/python -m benchmarks.video $(DATA)
 	. $(TEST_VENV)/bin/activate && $(TEST_ENVIRONMENT) $(ISOLATE) python -m benchmarks.node_cpu $(DATA)
@@ -58,6 +67,11 @@ benchmark: .venv/has-benchmark test-venv
 .venv/has-%: setup.py .python-version
 	@scripts/create_venv.sh .venv
 	.venv/bin/python $(PIP_INSTALL) --editable '.[$*]'
+	@touch $@
+
+.venv-train/ready: setup.py .python-version
+	@scripts/create_venv.sh $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) --editable '.[train]' pytest
 	@touch $@
 
 $(TEST_VENV)/has-lint: $(TEST_VENV)/ready

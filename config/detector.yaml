@@ -75,11 +75,11 @@
     ## Frames for which an undetected line keeps its id.
     tracking.max_missed: 8
 
-    ## Recognise each line's text. Requires the `read` extra.
-    reading.enabled: false
+    ## Recognise the text of signs.
+    reading.enabled: true
 
-    ## The recogniser's script. `latin` also covers Chinese and Japanese, and is installed with the
-    ## extra. Any other is downloaded once.
+    ## The script of the signs. The built-in recogniser reads `latin`, `cyrillic` and `greek`
+    ## alike. PP-OCR downloads a model once for any but `latin`, which covers Chinese and Japanese.
     reading.script: "latin"
 
     ## Directory with a PP-OCR recogniser. Empty selects RapidOCR's model for the script.
@@ -90,6 +90,10 @@
 
     ## Also read number plates, which are personal data.
     reading.plates: false
+
+    ## `ppocr` needs the `read` extra. `auto` is `builtin`, unless the script or `reading.weights`
+    ## needs PP-OCR.
+    reading.recogniser: "auto"
 
     ## Also report shop fronts, advertisements and other text as signs. Never plates.
     signs.include_other: false

@@ -47,9 +47,7 @@ class FrameObserver:
         with log_compilation():
             self._classifier, self._panel_finder = CategoryClassifier(), PanelFinder()
             self._line_observer = (
-                LineObserver(config, self._classifier)
-                if config.reading.enabled
-                else None
+                LineObserver(config, self._classifier) if config.reading.enabled else None
             )
             # This compiles the kernels now, and not at the first frame that has text.
             line = TextLine(np.array([(8, 8), (24, 8), (24, 16), (8, 16)], np.float32), 1.0)
@@ -61,7 +59,9 @@ class FrameObserver:
             self.start_stream().search.compile_kernels(image)
 
     def start_stream(self) -> StreamState:
-        return StreamState(StreamSearch(self.detector), RingFollower(), ContextCache(), ReadingState())
+        return StreamState(
+            StreamSearch(self.detector), RingFollower(), ContextCache(), ReadingState()
+        )
 
     def observe_frame(
         self,
@@ -165,7 +165,9 @@ def _list_observations(
     image: np.ndarray, lines: list[TextLine], context: LineContext, analysis: Analysis
 ) -> list[LineObservation]:
     """The `lines` that follow those of `analysis` are proposed by their rings."""
-    rows = zip(lines, context.probabilities.tolist(), compute_descriptors(image, lines), strict=True)
+    rows = zip(
+        lines, context.probabilities.tolist(), compute_descriptors(image, lines), strict=True
+    )
     return [
         LineObservation(*row, origin="detector" if index < len(analysis.lines) else "ring")
         for index, row in enumerate(rows)

@@ -1,13 +1,9 @@
-import time
-
 import cv2
 import numpy as np
 import pytest
-from support.requirements import require_module
 from support.streams import (
     AMBER,
     BLACK,
-    READING,
     get_records,
     paste_panel,
     render_approach,
@@ -20,19 +16,15 @@ from road_text_detector import Config, Detector, InputError, Pipeline
 from road_text_detector.synthetic.drive import FRAME_RATE, Drive
 
 
-@pytest.fixture
-def reading():
-    require_module("rapidocr")
-    return READING
-
-
 def get_texts(lines):
     return [line.text for line in lines]
 
 
 def test_lines_are_the_detectors_with_a_category_and_no_text():
     frames = render_approach(render_panel(["Lindau", "Bregenz"]), 8)
-    results, _ = run_stream(frames, Config().updated({"search.interval": 1}))
+    results, _ = run_stream(
+        frames, Config().updated({"search.interval": 1, "reading.enabled": False})
+    )
     for frame, result in zip(frames, results, strict=True):
         expected = [line.polygon.tolist() for line in Detector().detect(frame)]
         assert [line.polygon.tolist() for line in result.lines] == expected
@@ -40,8 +32,8 @@ def test_lines_are_the_detectors_with_a_category_and_no_text():
     assert last == [(1, "sign", 1, None), (2, "sign", 1, None)]
 
 
-def test_sign_is_confirmed_once_with_its_text_and_ends_in_its_best_view(reading):
-    results, events = run_stream(render_approach(render_panel(["Lindau", "Bregenz 12"])), reading)
+def test_sign_is_confirmed_once_with_its_text_and_ends_in_its_best_view():
+    results, events = run_stream(render_approach(render_panel(["Lindau", "Bregenz 12"])))
     assert [(e.kind, e.sign.text) for _, e in events] == [
         ("confirmed", "Lindau\nBregenz 12"),
         ("ended", "Lindau\nBregenz 12"),
@@ -59,9 +51,9 @@ def test_sign_is_confirmed_once_with_its_text_and_ends_in_its_best_view(reading)
     assert [x.polygon.tolist() for x in record.lines] == [x.polygon.tolist() for x in best_lines]
 
 
-def test_every_sign_of_the_demo_drive_is_one_record(reading):
+def test_every_sign_of_the_demo_drive_is_one_record():
     frames = [image for image, _ in map(Drive(960, 540).render_frame, range(0, 160, 3))]
-    results, events = run_stream(frames, reading, rate=FRAME_RATE // 3)
+    results, events = run_stream(frames, rate=FRAME_RATE // 3)
     assert {"plate"} <= {line.category for line in results[0].lines}
     assert not any("4821" in (line.text or "") for result in results for line in result.lines)
     assert {sign.text[:4]: sign.arrows for sign in get_records(events) if sign.arrows} == {
@@ -81,12 +73,20 @@ def test_every_sign_of_the_demo_drive_is_one_record(reading):
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "width"), [("LANE CLOSED", "ROAD CLEAR", 560), ("80", "60", 150)]
+    ("before", "after", "width"),
+    [
+        ("LANE CLOSED", "ROAD CLEAR", 560),
+        ("80", "60", 150),
+        ("LANE NOT OPEN", "OPEN", 640),
+        ("NO ENTRY", "ENTRY", 440),
+        ("130", "30", 200),
+        ("30", "130", 200),
+    ],
 )
-def test_changed_text_is_read_at_once_and_announced(reading, before, after, width):
+def test_changed_text_is_read_at_once_and_announced(before, after, width):
     panels = [render_panel([text], BLACK, AMBER, width) for text in (before, after)]
     frames = [paste_panel(render_road(), panels[i >= 10], (320, 130), 0.5) for i in range(20)]
-    results, events = run_stream(frames, reading, rate=10)
+    results, events = run_stream(frames, rate=10)
     assert [get_texts(result.lines) for result in results] == [[before]] * 10 + [[after]] * 10
     assert [(e.kind, e.sign.id, e.sign.text) for _, e in events] == [
         ("confirmed", 1, before),
@@ -99,19 +99,19 @@ def test_changed_text_is_read_at_once_and_announced(reading, before, after, widt
 @pytest.mark.parametrize(
     ("before", "after"), [("LANE CLOSED", "ROAD CLEAR"), ("Exit in 300 m", "Exit in 800 m")]
 )
-def test_changed_text_of_a_followed_line_is_read_within_a_second(reading, before, after):
+def test_changed_text_of_a_followed_line_is_read_within_a_second(before, after):
     panels = [render_panel([text], width=660) for text in (before, after)]
     frames = [paste_panel(render_road(), panels[i >= 10], (320, 130), 0.5) for i in range(30)]
-    _, events = run_stream(frames, reading, rate=15)
+    _, events = run_stream(frames, rate=15)
     assert [event.sign.text for _, event in events] == [before, after, after]
     assert events[1][0] <= 10 + 16
 
 
 @pytest.mark.parametrize("after", [["ROAD CLEAR", ""], ["ICE", ""], ["", "SLOW"]])
-def test_message_with_another_layout_leaves_no_stale_line(reading, after):
+def test_message_with_another_layout_leaves_no_stale_line(after):
     panels = [render_panel(rows, width=620) for rows in (["LANE CLOSED", "QUEUE AHEAD"], after)]
     frames = [paste_panel(render_road(), panels[i >= 8], (320, 130), 0.5) for i in range(16)]
-    _, events = run_stream(frames, reading)
+    _, events = run_stream(frames)
     assert [(event.kind, event.sign.text) for _, event in events] == [
         ("confirmed", "LANE CLOSED\nQUEUE AHEAD"),
         ("updated", "".join(after)),
@@ -120,21 +120,12 @@ def test_message_with_another_layout_leaves_no_stale_line(reading, after):
 
 
 @pytest.mark.parametrize("quarter_turns", [0, 1, 2, 3])
-def test_rotated_sign_is_read_in_reading_order(reading, quarter_turns):
+def test_rotated_sign_is_read_in_reading_order(quarter_turns):
     image = paste_panel(render_road(), render_panel(["Lindau", "Exit 24"]), (320, 130), 0.6)
-    result = Pipeline(reading).process_image(np.rot90(image, quarter_turns))
+    result = Pipeline().process_image(np.rot90(image, quarter_turns))
     assert [sign.text for sign in result.signs] == ["Lindau\nExit 24"]
     assert [event.kind for event in result.events] == ["confirmed", "ended"]
     assert {line.track for line in result.lines} == {None}
-
-
-def test_background_reading_gives_the_same_record(reading):
-    pipeline, events = Pipeline(reading, background_reading=True), []
-    for frame in render_approach(render_panel(["Lindau"])):
-        events += pipeline.process_frame(frame).events
-        time.sleep(0.02)
-    events += pipeline.end_stream()
-    assert [(e.kind, e.sign.text) for e in events] == [("confirmed", "Lindau"), ("ended", "Lindau")]
 
 
 def test_ids_stay_unique_across_streams_and_a_failed_reconfiguration_changes_nothing():

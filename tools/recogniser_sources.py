@@ -10,7 +10,11 @@ import cv2
 import numpy as np
 
 from road_text_detector.errors import InputError
+from road_text_detector.frame import convert_to_bgr
 from road_text_detector.geometry import Box
+from road_text_detector.io.images import read_image
+from road_text_detector.io.labels import read_labelled_directory
+from road_text_detector.io.labels.signs import find_sign_labels
 from road_text_detector.synthetic.lines.texts import WordList
 from road_text_detector.training.recogniser import word_lists
 from road_text_detector.training.recogniser.real_lines import cut_line, cut_texture
@@ -47,7 +51,7 @@ _FONT_WEIGHTS = {
     "fontawesome-webfont.ttf": 0,
 } | {
     f"NotoSans{script}-[BR]*.ttf": 0
-    for script in "Arabic Armenian Bengali Devanagari Georgian Hebrew Kannada Tamil Thai".split()
+    for script in ["Arabic", "Armenian", "Bengali", "Devanagari", "Georgian", "Hebrew", "Kannada", "Tamil", "Thai"]
 }  # fmt: skip
 
 
@@ -81,7 +85,7 @@ def load_sources(data_directory: Path, font_directory: Path, cache_path: Path) -
 
 
 def _write_cache(data_directory: Path, path: Path) -> None:
-    lines, textures = _cut_real_samples(data_directory)
+    lines, textures = cut_real_samples(data_directory, [*ROAD_SETS, WORD_SET])
     header = {
         "places": word_lists.load_place_names(),
         "words": word_lists.load_frequent_words(),
@@ -90,18 +94,18 @@ def _write_cache(data_directory: Path, path: Path) -> None:
     arrays = {f"line{index}": line.pixels for index, line in enumerate(lines)}
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     arrays["textures"] = np.array(textures)
-    np.savez_compressed(temporary_path := path.with_suffix(".partial.npz"), allow_pickle=False, **arrays)
+    np.savez_compressed(
+        temporary_path := path.with_suffix(".partial.npz"), allow_pickle=False, **arrays
+    )
     temporary_path.replace(path)
 
 
-def _cut_real_samples(data_directory: Path) -> tuple[list[RealLine], list[np.ndarray]]:
-    from road_text_detector.frame import convert_to_bgr
-    from road_text_detector.io.images import read_image
-    from road_text_detector.io.labels import read_labelled_directory
-    from road_text_detector.io.labels.signs import find_sign_labels
-
+def cut_real_samples(
+    data_directory: Path, set_names: list[str]
+) -> tuple[list[RealLine], list[np.ndarray]]:
+    """The transcribed lines and the textures of the sets' `train` splits."""
     lines, textures, random = [], [], Random(0)
-    for name in (*ROAD_SETS, WORD_SET):
+    for name in set_names:
         directory = data_directory / name / "train"
         sign_lines = find_sign_labels(directory).lines
         for item in read_labelled_directory(directory):
@@ -115,6 +119,8 @@ def _cut_real_samples(data_directory: Path) -> tuple[list[RealLine], list[np.nda
                     if row.text or row.category == "not_text"
                 ]
                 polygons = [label.polygon for label in item.labels]
-                textures += [cut_texture(grey, polygons, random) for _ in range(_TEXTURES_PER_IMAGE)]
+                textures += [
+                    cut_texture(grey, polygons, random) for _ in range(_TEXTURES_PER_IMAGE)
+                ]
             lines += [cut_line(grey, polygon, text) for polygon, text in labels]
     return [x for x in lines if x is not None], [x for x in textures if x is not None]

@@ -75,7 +75,11 @@ def _add_detect_arguments(parser: argparse.ArgumentParser) -> None:
     add("--catalogue", type=Path, metavar="SIGNS.html", help="a page of all signs, and SIGNS.csv")
     add("--bag-out", type=Path, metavar="BAG", help="a ROS 2 bag of the node's result topics")
     add("--stages", type=Path, metavar="DIRECTORY", help="an image of each stage, for each frame")
-    add("--read", action=argparse.BooleanOptionalAction, help="recognise the text of signs (default)")
+    add(
+        "--read",
+        action=argparse.BooleanOptionalAction,
+        help="recognise the text of signs (default)",
+    )
     add("--topic", help="the image topic, if a bag has several")
     add("--sequence", action="store_true", help="track across each directory's numbered images")
     add_executor = parser.add_mutually_exclusive_group().add_argument
@@ -136,7 +140,11 @@ def _add_label_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="frames to sample from all videos and bags together (default: 40)",
     )
-    add("--read", action=argparse.BooleanOptionalAction, help="recognise the text of signs (default)")
+    add(
+        "--read",
+        action=argparse.BooleanOptionalAction,
+        help="recognise the text of signs (default)",
+    )
     add("--topic", help="the image topic, if a bag has several")
     _add_settings_arguments(parser)
 

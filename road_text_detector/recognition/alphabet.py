@@ -31,8 +31,8 @@ LETTERS_BY_SCRIPT = {
         ("greek", _GREEK, "ς"),
     )
 }
-CHARACTERS = (
-    f" {MARKS}{string.digits}{FRACTIONS}.,-/'\":()&+%!?°€$#" + "".join(LETTERS_BY_SCRIPT.values())
+CHARACTERS = f" {MARKS}{string.digits}{FRACTIONS}.,-/'\":()&+%!?°€$#" + "".join(
+    LETTERS_BY_SCRIPT.values()
 )
 
 _HOMOGLYPHS = str.maketrans(

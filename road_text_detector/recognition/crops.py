@@ -37,6 +37,8 @@ class LineCrop:
     """The line's length and height in frame pixels."""
     sharpness: float
     """The steepness of its strokes' edges, per line height. It grows with size and with focus."""
+    border_distances: list[float]
+    """From the line's two ends to the frame's border, in its heights. The crop is blank beyond."""
     is_in_ring: bool = False
     """Whether a red ring encloses the line, so that it is probably a speed limit."""
 
@@ -68,7 +70,9 @@ class LineCrop:
             np.append(columns, True).argmax() / line_height
             for columns in (has_ink[:end][::-1], has_ink[width - end :])
         )
-        return float(before), float(after)
+        return min(float(before), self.border_distances[0]), min(
+            float(after), self.border_distances[1]
+        )
 
 
 def extract_crop(
@@ -81,11 +85,16 @@ def extract_crop(
     aspect = width / height + 2 * MARGIN_ALONG
     input_width = STEP_WIDTH * round(min(aspect, _MAX_ASPECT) * pixels_per_height / STEP_WIDTH)
     context_width = round((MAX_CLEARANCE - MARGIN_ALONG) * pixels_per_height)
+    ends = np.array([box[0] + box[3], box[1] + box[2]]) / 2
+    axis = int(line.is_vertical)
+    distances = [ends[0, axis] / height, (image.shape[1 - axis] - ends[1, axis]) / height]
     box = pad_box(box, MARGIN_ALONG + context_width * aspect / input_width, MARGIN_ACROSS)
     pixels = resample_box(image, box, (input_width + 2 * context_width, row_count))
     pixels = _convert_to_grey(pixels, context_width, is_hue_only=line.polarity is None)
     sharpness = _measure_sharpness(pixels[:, context_width:-context_width]) * pixels_per_height
-    return LineCrop(pixels, context_width, width, height, sharpness, is_in_ring)
+    return LineCrop(
+        pixels, context_width, width, height, sharpness, np.array(distances).tolist(), is_in_ring
+    )
 
 
 def _convert_to_grey(pixels: np.ndarray, context_width: int, is_hue_only: bool) -> np.ndarray:

@@ -149,9 +149,7 @@ def _search_prefixes(
 
 
 @compile_without_refcounts
-def _find_child(
-    beam: np.ndarray, beam_size: int, parent: int, code_point: int
-) -> int:
+def _find_child(beam: np.ndarray, beam_size: int, parent: int, code_point: int) -> int:
     for j in range(beam_size):
         if beam[j].parent == parent and beam[j].code_point == code_point:
             return j

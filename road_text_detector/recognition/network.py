@@ -10,7 +10,9 @@ from ..detection.model import Model
 from .alphabet import GLYPHS
 from .network_layout import CONVOLUTIONS, DILATIONS, LAYER_NAMES, NOISE_VARIANCE
 
-_CONVOLUTIONS = np.array([(c.channel_count, *c.window, *c.stride, *c.padding) for c in CONVOLUTIONS])
+_CONVOLUTIONS = np.array(
+    [(c.channel_count, *c.window, *c.stride, *c.padding) for c in CONVOLUTIONS]
+)
 _DILATIONS = np.array(DILATIONS)
 
 

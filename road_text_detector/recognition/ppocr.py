@@ -93,9 +93,7 @@ def _import_onnxruntime() -> Any:
     except ImportError as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "onnxruntime":
             raise make_missing_extra_error("PP-OCR", "read") from None
-        raise InputError(
-            f"PP-OCR: onnxruntime is installed but fails to import: {error}"
-        ) from None
+        raise InputError(f"PP-OCR: onnxruntime is installed but fails to import: {error}") from None
     onnxruntime.disable_telemetry_events()
     return onnxruntime
 

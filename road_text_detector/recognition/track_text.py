@@ -59,7 +59,9 @@ class TrackText:
         drift = 1 if self._read_descriptor is None else 1 - descriptor @ self._read_descriptor
         if self._pending is None and self._is_due(crop, drift > _MIN_DRIFT, interval_s):
             may_rotate = self.vote.is_upside_down or self.read_count % _ROTATION_PERIOD == 0
-            average = None if self._is_last_confident or self._has_changed else self._average_crops()
+            average = (
+                None if self._is_last_confident or self._has_changed else self._average_crops()
+            )
             self._pending = reader.submit_crop(average or crop, may_rotate)
             if self._pending:
                 self._is_pending_changed, self._has_changed = self._has_changed, False

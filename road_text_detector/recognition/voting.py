@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ _DECAY = 0.9
 """The factor on earlier votes at each confident reading, so that no text is kept indefinitely."""
 _MAX_CANDIDATES, _MAX_COMPARED_KEYS = 24, 5
 _MIN_SETTLED_SUPPORT, _MIN_SETTLED_SCORE = 2.4, 0.8
+_MIN_WHOLE_SUPPORT = 0.8
+"""From this support, a line takes all the weight of its parts."""
 _MIN_COUNTED_SCORE = 0.2
 """A reading below this score is treated as empty, so it never weakens an earlier one."""
 _MIN_CHANGE_QUALITY = 0.4
@@ -48,7 +51,9 @@ class TextVote:
         self._support: dict[str, float] = {}
         self._clearances: dict[str, tuple[float, float]] = {}
         """Of the latest reading of each text."""
-        self._total_weight = self._best_quality = self._upside_down_balance = 0.0
+        self._reading_weights: dict[str, float] = {}
+        """The total weight of the readings whose best text has each key."""
+        self._best_quality = self._upside_down_balance = 0.0
 
     @property
     def has_conflict(self) -> bool:
@@ -85,7 +90,7 @@ class TextVote:
         _add_scaled(self._weights, other._weights, 1)
         _add_scaled(self._support, other._support, 1)
         self._clearances = other._clearances | self._clearances
-        self._total_weight += other._total_weight
+        _add_scaled(self._reading_weights, other._reading_weights, 1)
         self._upside_down_balance += other._upside_down_balance
         self._best_quality = max(self._best_quality, other._best_quality)
         self.result = max(self.result, other.result, key=lambda result: result.is_settled)
@@ -112,14 +117,15 @@ class TextVote:
         return is_fragment(text, whole) and is_cut_from(text, clearances, whole)
 
     def _count_votes(self, reading: LineReading) -> None:
-        _, score = _get_best_key(reading)
+        key, score = _get_best_key(reading)
         decay = 1 - (1 - _DECAY) * score * min(reading.quality / max(self._best_quality, 1e-9), 1)
         self._weights = {text: weight * decay for text, weight in self._weights.items()}
         weight = reading.quality * score**4
         _add_scaled(self._weights, reading.probabilities, weight)
         _add_scaled(self._support, reading.probabilities, 1)
         self._clearances |= dict.fromkeys(reading.probabilities, reading.clearances)
-        self._total_weight = decay * self._total_weight + weight
+        self._reading_weights = {k: w * decay for k, w in self._reading_weights.items()}
+        _add_scaled(self._reading_weights, {key: weight}, 1)
         self._upside_down_balance += weight if reading.is_upside_down else -weight
         self._best_quality = max(self._best_quality, reading.quality * (score >= CONFIDENT_SCORE))
 
@@ -127,6 +133,7 @@ class TextVote:
         self._weights = dict(Counter(self._weights).most_common(_MAX_CANDIDATES))
         self._support = {text: self._support[text] for text in self._weights}
         self._clearances = {text: self._clearances[text] for text in self._weights}
+        self._reading_weights = dict(Counter(self._reading_weights).most_common(_MAX_CANDIDATES))
         result = self._find_leader()
         # A sign blurs as it passes. Unconfident readings then replace no text that was settled.
         is_extension = result.text and is_fragment(self.result.text or "", result.text)
@@ -139,8 +146,8 @@ class TextVote:
         self.has_other_leader = bool(result.text) and result.text != self.result.text
 
     def _find_leader(self) -> VoteResult:
-        key_weights = sum_by_key(self._weights)
-        if not key_weights or self._total_weight <= 0:
+        key_weights, supports = sum_by_key(self._weights), sum_by_key(self._support)
+        if not key_weights:
             return VoteResult()
         # `_weights` is in descending order, so each key gets its most frequent spelling.
         spellings = {normalise_text(text): text for text in reversed(self._weights)}
@@ -155,16 +162,17 @@ class TextVote:
 
         def compute_total_weight(key: str) -> float:
             fragment_weight = sum(key_weights[part] for part, whole in pairs if whole == key)
-            return key_weights[key] + min(fragment_weight, key_weights[key])
+            max_weight = math.inf if supports[key] >= _MIN_WHOLE_SUPPORT else key_weights[key]
+            return key_weights[key] + min(fragment_weight, max_weight)
 
         key = max(keys, key=compute_total_weight)
-        compatible_weight = sum(
-            key_weights[a if b == key else b] for a, b in pairs if key in (a, b)
-        )
-        score = min(key_weights[key] / max(self._total_weight - compatible_weight, 1e-12), 1.0)
+        # The parts of the leader neither confirm nor contradict it, nor do their alternatives.
+        related = [a if b == key else b for a, b in pairs if key in (a, b)]
+        total = sum(w for other, w in self._reading_weights.items() if other not in related)
+        score = key_weights[key] / max(total, key_weights[key], 1e-12)
         if score < MIN_SCORE:
             return VoteResult()
-        return VoteResult(spellings[key], score, sum_by_key(self._support)[key], key_weights[key])
+        return VoteResult(spellings[key], score, supports[key], key_weights[key])
 
 
 def _get_best_key(reading: LineReading) -> tuple[str, float]:

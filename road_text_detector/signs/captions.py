@@ -58,11 +58,19 @@ class CaptionTest:
         return self.has_moved and abs(self._velocity) > _MIN_SPEED
 
     @property
-    def is_suspect(self) -> bool:
+    def is_caption_candidate(self) -> bool:
         """Whether the line has behaved as a caption so far. A distant sign does too, at first."""
         is_scene_moving = self._moving_count >= max(self._detection_count / 3, 1)
         is_typical = self._is_at_border and not self._has_panel
         return not self.has_moved and (is_scene_moving or is_typical or self.is_caption)
+
+    @property
+    def is_lasting_candidate(self) -> bool:
+        """Whether it is a candidate once it has gone. A caption does not go after a few frames."""
+        is_typical = self._is_at_border and not self._has_panel
+        return self.is_caption_candidate and (
+            is_typical or self._detection_count >= _MIN_MOVING_FRAMES
+        )
 
     @property
     def is_caption(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .sign_track import SignTrack
+from .sign_track import SignTrack, compute_sign_score
 
 _MIN_FRAMES = 3
 _MIN_SECONDS = 0.12
@@ -12,6 +12,7 @@ _LEGIBLE_HEIGHT = 24
 """A line of this many pixels that has no text will have none when it is closer either."""
 _MIN_FAILED_READS = 6
 _MIN_SECONDS_TO_BORDER = 0.3
+_MIN_SINGLE_VIEW_SCORE = 0.7
 
 
 def is_confirmable(track: SignTrack, is_reading: bool) -> bool:
@@ -22,7 +23,7 @@ def is_confirmable(track: SignTrack, is_reading: bool) -> bool:
     seconds = track.frame_count * track.last.interval_s
     if track.frame_count < _MIN_FRAMES or seconds < _MIN_SECONDS:
         return False
-    if all(history.caption_test.is_suspect for history in histories):
+    if all(history.caption_test.is_caption_candidate for history in histories):
         return False
     if not is_reading:
         return True
@@ -42,16 +43,12 @@ def is_confirmable(track: SignTrack, is_reading: bool) -> bool:
 
 def is_confirmable_at_end(track: SignTrack) -> bool:
     """Whether an unconfirmed `track` that has ended is a sign all the same."""
-    histories = [
-        history for history in track.select_histories() if not history.caption_test.is_suspect
-    ]
+    histories = [h for h in track.select_histories() if not h.caption_test.is_lasting_candidate]
     if any(history.reliable_text for history in histories):
         return True
-    return (
-        bool(histories)
-        and track.frame_count >= 2
-        and track.frame_count * track.last.interval_s >= _MIN_UNREAD_SECONDS
-    )
+    is_repeated = track.frame_count >= 2 or compute_sign_score(histories) >= _MIN_SINGLE_VIEW_SCORE
+    seconds = track.frame_count * track.last.interval_s
+    return bool(histories) and is_repeated and seconds >= _MIN_UNREAD_SECONDS
 
 
 def _is_leaving(track: SignTrack) -> bool:

@@ -69,7 +69,9 @@ class LineHistory:
 
     def add_row(self, row: LineObservation) -> None:
         """Count a `row` that the second search of the line's panel has found at its position."""
-        self.add_detection(replace(row.line, track=self.line.track), replace(row, origin=self.origin))
+        self.add_detection(
+            replace(row.line, track=self.line.track), replace(row, origin=self.origin)
+        )
         self.move_to(row.line.polygon)
 
     def support_as_sign(self) -> None:

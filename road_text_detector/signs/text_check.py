@@ -62,7 +62,9 @@ def compute_non_text_probability(image: np.ndarray, line: TextLine) -> float:
 def _select_segment(line: TextLine) -> TextLine:
     polygon = np.roll(line.polygon, -1, axis=0) if line.is_vertical else line.polygon
     length, height = TextLine(polygon, 0).size
-    inset = (polygon[1] - polygon[0]) * max(1 - _MAX_CHECKED_ASPECT * height / max(length, 1), 0) / 2
+    inset = (
+        (polygon[1] - polygon[0]) * max(1 - _MAX_CHECKED_ASPECT * height / max(length, 1), 0) / 2
+    )
     segment = polygon + np.array([inset, -inset, -inset, inset])
     return TextLine(segment, line.score, axis=TextLine(segment, 0).theta, polarity=line.polarity)
 

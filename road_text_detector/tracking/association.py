@@ -33,6 +33,7 @@ _MIN_SHIFT_COST = 0.3
 _MAX_OUTWARD_HEIGHTS = 8
 _MAX_NEAR_COUNT = 24
 """The nearest detections with which a track is compared. A page has hundreds within reach."""
+_MAX_PIECE_FRACTION, _PIECE_COST = 0.7, 1.2
 _SAME_CORRELATION = 0.7
 _MIN_GROWTH = 1.12
 """A smaller ratio of heights is within the noise of the boxes."""
@@ -75,6 +76,9 @@ def _list_candidates(
         for shift, penalty in ((best_shift, 0.0), (0j, 0.3)):
             shifted_cost = _compute_cost(tracks[i], detections[j], image_centre, gate_scale, shift)
             cost = min(cost, shifted_cost + penalty)
+        piece_cost = _compute_piece_cost(tracks[i], detections[j])
+        if piece_cost < _MAX_COST:
+            cost = piece_cost
         if cost < _MAX_COST:
             has_conflict |= is_used[j] or (count > 0 and rows[count - 1] == i)
             rows[count], columns[count], costs[count], is_used[j] = i, j, cost, True
@@ -200,6 +204,22 @@ def _compute_shape_cost(track: np.record, detection: np.record, gate_scale: floa
     return height_cost + 0.6 * min(
         abs(np.log(detection.length / _predict_length(track, detection))), 1.0
     )
+
+
+@helper
+def _compute_piece_cost(track: np.record, detection: np.record) -> float:
+    """The cost if one of the two lies within the other, which is far longer. Otherwise _MAX_COST.
+
+    It depends only on the lengths, so the longest piece of a line that splits or merges has its id.
+    """
+    offset = detection.centre - track.centre - track.elapsed * track.velocity
+    local = offset * track.direction.conjugate()
+    shorter, longer = min(track.length, detection.length), max(track.length, detection.length)
+    height = max(track.height, detection.height)
+    is_within = abs(local.real) < (longer - shorter + height) / 2 and abs(local.imag) < height / 3
+    if is_within and shorter < _MAX_PIECE_FRACTION * longer and track.miss_count == 0:
+        return _PIECE_COST * (1 - shorter / longer)
+    return _MAX_COST
 
 
 @helper

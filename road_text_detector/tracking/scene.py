@@ -19,6 +19,8 @@ _MIN_RELATIVE_CHANGE = 0.25
 _MIN_MOVING_FRACTION = 0.6
 _MIN_CUT_DIFFERENCE = 6.0
 _MIN_CUT_RATIO = 3.0
+_MAX_REPEAT_RATIO = 0.15
+"""A frame that differs this much less than usual repeats the last, and shows no camera motion."""
 _MAX_CUT_CORRELATION = 0.35
 _MIN_DETAIL = 0.5
 _BLUR_RADIUS = 2
@@ -70,11 +72,12 @@ class SceneMonitor:
             return SceneChange()
         (difference, correlation), usual = compare_planes(planes, previous), self._usual_difference
         # At low frame rates all frames differ, so a cut must also differ more than usual.
-        max_difference = np.inf if usual is None else _MIN_CUT_RATIO * usual
+        max_difference = _MIN_CUT_RATIO * usual if usual else np.inf
         if difference > max_difference and is_other_scene(difference, correlation):
             self._usual_difference = None
             return SceneChange(is_cut=True)
-        self._usual_difference = difference if usual is None else 0.7 * usual + 0.3 * difference
+        if usual is None or difference > _MAX_REPEAT_RATIO * usual:
+            self._usual_difference = difference if not usual else 0.7 * usual + 0.3 * difference
         return SceneChange(is_moving=_is_moving(planes[1], previous[1]))
 
 

@@ -11,6 +11,8 @@ from ..detection.regions.schedule import WHOLE_SEARCH, SearchPart
 from .following import MIN_SCORE, FollowedLines, compile_following_kernels, select_followed_lines
 from .scene import compare_planes, extract_detail, is_other_scene
 
+_MAX_CYCLE_NS = 200_000_000
+"""Every part is searched about this often. At a low frame rate, a frame has fewer parts."""
 _MAX_FRAME_PERIOD_NS = 90_000_000
 """A longer step between stamps is a gap, or a frame rate at which lines move too far."""
 
@@ -24,7 +26,8 @@ class StreamSearch:
         self._min_score = min(MIN_SCORE, detector.config.verifier.threshold)
         self.part = WHOLE_SEARCH
         """What the latest frame has searched."""
-        self._part_number = -1
+        self._last_part = WHOLE_SEARCH
+        self._period_ns = 0.0
         self._followed: FollowedLines | None = None
         self._previous: tuple[tuple[int, ...], int | None, np.ndarray] | None = None
 
@@ -37,8 +40,7 @@ class StreamSearch:
         frame = self._detector.prepare_frame(image)
         start, self.part, known_lines = perf_counter(), WHOLE_SEARCH, None
         if self._continues_stream(image.shape, thumbnail, stamp_ns, frame_count):
-            self._part_number = (self._part_number + 1) % self._part_count
-            self.part = SearchPart(self._part_number, self._part_count)
+            self.part = self._last_part = self._select_next_part()
             known_lines = self._followed and self._followed.move_lines(frame.pyramid, frame_count)
         else:
             self._followed = None
@@ -56,6 +58,13 @@ class StreamSearch:
             frame = self._detector.prepare_frame(blank_image)
             compile_following_kernels(frame.pyramid, self._detector.analyse_frame(frame))
 
+    def _select_next_part(self) -> SearchPart:
+        number, part_count = self._last_part
+        if number + 1 < part_count:
+            return SearchPart(number + 1, part_count)
+        frames_per_cycle = round(_MAX_CYCLE_NS / max(self._period_ns, 1))
+        return SearchPart(0, min(max(frames_per_cycle, 1), self._part_count))
+
     def _continues_stream(
         self, shape: tuple[int, ...], thumbnail: np.ndarray, stamp_ns: int | None, frame_count: int
     ) -> bool:
@@ -65,8 +74,11 @@ class StreamSearch:
             return False
         previous_shape, previous_ns, previous_planes = previous
         step_ns = 0 if stamp_ns is None or previous_ns is None else abs(stamp_ns - previous_ns)
-        return (
-            shape == previous_shape
-            and step_ns <= frame_count * _MAX_FRAME_PERIOD_NS
-            and not is_other_scene(*compare_planes(planes, previous_planes))
+        if step_ns > frame_count * _MAX_FRAME_PERIOD_NS:
+            return False
+        # The mean smooths the stamps' jitter.
+        gain = 0.3 if self._period_ns else 1
+        self._period_ns += gain * (step_ns / frame_count - self._period_ns)
+        return shape == previous_shape and not is_other_scene(
+            *compare_planes(planes, previous_planes)
         )

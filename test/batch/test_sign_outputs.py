@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 from support.recordings import read_rows
-from support.requirements import require_dependency, require_module
+from support.requirements import require_dependency
 from support.scenes import CLI_COMMAND
-from support.streams import READING, render_approach, render_panel
+from support.streams import render_approach, render_panel
 from support.videos import encode_video
 
 from road_text_detector import Pipeline
@@ -21,8 +21,6 @@ from road_text_detector.batch.outputs import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.observer import FrameObserver
 from road_text_detector.synthetic.drive import Drive
-
-require_module("rapidocr")
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +52,7 @@ def make_outputs(directory):
 @pytest.fixture(scope="module")
 def outputs(video, tmp_path_factory):
     outputs = make_outputs(tmp_path_factory.mktemp("outputs"))
-    assert run_batch([video], READING, outputs).sign_count == 3
+    assert run_batch([video], Config(), outputs).sign_count == 3
     return outputs
 
 
@@ -103,7 +101,7 @@ def test_bag_holds_the_signs_of_each_frame_and_the_events(outputs):
 def test_workers_and_a_resumed_run_give_the_same_files(video, outputs, tmp_path):
     inputs, repeated = [video, tmp_path / "absent"], make_outputs(tmp_path)  # keeps the checkpoint
     for jobs, resumed_count in ((2, 0), (1, 130)):
-        assert run_batch(inputs, READING, repeated, jobs=jobs).resumed_frame_count == resumed_count
+        assert run_batch(inputs, Config(), repeated, jobs=jobs).resumed_frame_count == resumed_count
         for path, expected in zip(repeated.list_run_files(), outputs.list_run_files(), strict=True):
             assert path.read_bytes() == expected.read_bytes()
 
@@ -117,7 +115,7 @@ def plate_scene():
 def test_plate_is_not_read_listed_or_stored_by_default(plate_scene, tmp_path):
     image, polygon = plate_scene
     cv2.imwrite(str(tmp_path / "scene.png"), image)
-    config = READING.updated({"signs.include_other": True})
+    config = Config().updated({"signs.include_other": True})
     outputs = Outputs(
         tmp_path / "frames.jsonl", catalogue=tmp_path / "signs.html", signs=tmp_path / "signs.jsonl"
     )
@@ -139,7 +137,7 @@ def test_plate_is_not_read_listed_or_stored_by_default(plate_scene, tmp_path):
 
 
 def test_plate_is_read_on_request_but_is_never_a_sign(plate_scene):
-    config = READING.updated({"reading.plates": True, "signs.include_other": True})
+    config = Config().updated({"reading.plates": True, "signs.include_other": True})
     lines = Pipeline(config).process_image(plate_scene[0]).lines
     assert [(x.text.replace(" ", ""), x.sign) for x in lines if x.category == "plate"] == [
         ("XY4821", None)

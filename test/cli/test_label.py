@@ -10,7 +10,6 @@ import pytest
 from PIL import Image
 from support.encode import encode_video_packets, read_image_number, render_numbered_image
 from support.recordings import COMPRESSED_VIDEO, write_bag
-from support.requirements import require_module
 from support.scenes import compute_f_score, render_sign, rotate_scene
 from support.videos import encode_video
 
@@ -78,7 +77,6 @@ def test_output_is_read_back_as_the_detections(tmp_path, capsys):
 
 @pytest.mark.parametrize("reads_plates", [False, True])
 def test_plate_text_is_written_only_on_request(tmp_path, reads_plates):
-    require_module("rapidocr")
     image, (*sign_lines, plate) = Drive(1920, 1080).render_frame(45)
     cv2.imwrite(str(tmp_path / "a.png"), image)
     options = "--read", "--set", f"reading.plates={reads_plates}"

@@ -74,5 +74,4 @@ def test_id_switches_on_zooms_into_real_frames(detector):
         for seed, frame in enumerate(read_validation_frames("motorway-es")[::3])
     ]
     switch_count, track_count = map(sum, zip(*counts, strict=True))
-    # Half of the switches are on one row of four shields, which is split in some frames only.
-    assert track_count > 60 and switch_count < track_count / 6
+    assert track_count > 60 and switch_count < track_count / 20

@@ -12,10 +12,10 @@ from support.layouts import (
     render_panel_scene,
     render_tight_crop,
 )
-from support.requirements import get_shared_path, require_module
+from support.requirements import get_shared_path
 from support.scenes import compute_f_score, get_polygons
 
-from road_text_detector import Config, Pipeline
+from road_text_detector import Pipeline
 
 LED_ROWS = ["QUEUE AHEAD", "SLOW DOWN"]
 
@@ -37,8 +37,7 @@ def test_led_rows_give_one_detection_each(detector, pitch, fill):
 
 @pytest.mark.parametrize("pitch", [3, 4, 8, 12])
 def test_led_rows_are_read(pitch):
-    require_module("rapidocr")
-    pipeline = Pipeline(Config().updated({"reading.enabled": True}))
+    pipeline = Pipeline()
     (sign,) = pipeline.process_image(render_led_scene(LED_ROWS, pitch, 0.6)[0]).signs
     assert [line.text for line in sign.lines] == LED_ROWS
 

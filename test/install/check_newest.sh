@@ -9,4 +9,4 @@ git -C "$package" -c user.name=test -c user.email=test@localhost commit --quiet 
 if python3.15 -c '' 2>/dev/null; then python3.15 -m venv python; else install_python 3.15 python; fi
 python/bin/python -m pip install "git+file://$package" pytest
 compare_detections python/bin/road-text
-run_tests python/bin/python test_doctests.py
+run_tests python/bin/python test_doctests.py recognition/test_recogniser.py

@@ -12,7 +12,7 @@ python/bin/python -m pip install "$package" pytest mcap psutil rosbags-image \
 compare_detections python/bin/road-text
 
 "$package/scripts/install_ppocr.sh" python/bin/python
-python/bin/road-text detect demo/picture.jpg --read -o ppocr.jsonl
+python/bin/road-text detect demo/picture.jpg --set reading.recogniser=ppocr -o ppocr.jsonl
 grep --quiet '"text": *"[^"]' ppocr.jsonl || { echo "PP-OCR read no text." >&2 && exit 1; }
 
 # test_bags.py is slow, and test_bag_reader.py uses the same libraries.

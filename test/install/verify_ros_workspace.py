@@ -51,7 +51,7 @@ def main():
     import_launch_dependencies(prefix)
     executables = prefix / "lib" / PACKAGE
     commands = [
-        [executables / "detector_node", "--ros-args", "-p", "reading.enabled:=true"],
+        [executables / "detector_node", "--ros-args", "-p", "reading.recogniser:=ppocr"],
         [executables / "demo_camera"],
     ]
     processes = [subprocess.Popen(command) for command in commands]

@@ -6,9 +6,11 @@ import pytest
 from road_text_detector import InputError
 from road_text_detector.io.lexicon import read_lexicon
 from road_text_detector.recognition.lexicon import Lexicon
-from road_text_detector.recognition.priors import compute_prior, normalise_text
+from road_text_detector.recognition.texts import normalise_text
 
-LEXICON = Lexicon(["Valencia", "Oviedo", "Córdoba", "Lugo", "Lago", "XVIII", "A100", "Soil"])
+LEXICON = Lexicon(
+    ["Valencia", "Oviedo", "Córdoba", "Lugo", "Lago", "XVIII", "A100", "Soil", "Bonn"]
+)
 
 
 @pytest.mark.parametrize(
@@ -17,7 +19,9 @@ LEXICON = Lexicon(["Valencia", "Oviedo", "Córdoba", "Lugo", "Lago", "XVIII", "A
         ("A-3 Valencla", True, "A-3 Valencia"),
         ("VALENCLA", True, "VALENCIA"),
         ("Va1encia", True, "Valencia"),
-        ("Cordaba 12", True, "Córdoba 12"),
+        ("Born", True, "Born"),
+        ("Cordaba 12", True, "Cordaba 12"),
+        ("Cordaba 12", False, "Córdoba 12"),
         ("Valenia", False, "Valencia"),
         ("Palencia", True, "Palencia"),
         ("Ligo", False, "Ligo"),  # as close to Lugo as to Lago
@@ -54,7 +58,7 @@ def test_no_lexicon_changes_a_number():
 def test_file_is_read_however_it_was_saved(tmp_path, content):
     (tmp_path / "words.txt").write_bytes(content.encode())
     lexicon = read_lexicon(tmp_path / "words.txt")
-    assert lexicon.correct_text("Valencla Cordaba", True) == "Valencia Córdoba"
+    assert lexicon.correct_text("Valencla Cordaba", False) == "Valencia Córdoba"
 
 
 def test_empty_file_is_named(tmp_path):
@@ -64,16 +68,11 @@ def test_empty_file_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("plausible", "implausible"),
-    [("Oviedo", "Ovledo"), ("EXIT", "EXlT"), ("A-5", "A-S"), ("500m", "5O0m"), ("60", "09")],
+    ("word", "misread"), [("मुंबई", "मुंबइ"), ("กรุงเทพ", "กรุงเทฟ"), ("சென்னை", "சென்ணை")]
 )
-def test_prior_prefers_the_forms_of_signs(plausible, implausible):
-    assert compute_prior(plausible) >= 1 > 5 * compute_prior(implausible)
-
-
-def test_prior_prefers_common_words():
-    assert compute_prior("Avenida Sol") > 5 * compute_prior("Avenlda Sol")
-    assert compute_prior("LEFT") > 5 * compute_prior("LEET") == 5
+def test_word_with_vowel_marks_stays_whole(tmp_path, word, misread):
+    (tmp_path / "words.txt").write_text(word, "utf-8")
+    assert read_lexicon(tmp_path / "words.txt").correct_text(misread, False) == word
 
 
 def test_normalisation_keeps_numbers_apart():

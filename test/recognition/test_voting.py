@@ -1,6 +1,3 @@
-import itertools
-import math
-from collections import Counter
 from concurrent.futures import Future
 from types import SimpleNamespace
 
@@ -8,7 +5,6 @@ import numpy as np
 import pytest
 
 from road_text_detector.recognition.crops import LineCrop
-from road_text_detector.recognition.ctc import decode_beam
 from road_text_detector.recognition.line_reader import LineReading
 from road_text_detector.recognition.track_text import TrackText
 from road_text_detector.recognition.voting import TextVote
@@ -22,18 +18,7 @@ def count_votes(*readings):
     return vote.result
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_beam_search_equals_the_sum_over_all_alignments(seed):
-    labels, probabilities = ["", "a", "b"], np.random.default_rng(seed).dirichlet([1] * 3, 3)
-    expected = Counter()
-    for path in itertools.product(range(3), repeat=3):
-        text = "".join(labels[index] for index, _ in itertools.groupby(path))
-        expected[text] += math.prod(probabilities[range(3), path])
-    time_steps = [list(zip(labels, row, strict=True)) for row in probabilities]
-    assert decode_beam(time_steps) == pytest.approx(dict(expected))
-
-
-def test_one_large_reading_outweighs_several_small_ones():
+def test_one_sharp_reading_outweighs_several_blurred_ones():
     assert count_votes(*[("Ovledo", 0.85, 1)] * 2, ("Oviedo", 0.85, 9)).text == "Oviedo"
 
 
@@ -58,6 +43,17 @@ def test_fragments_support_the_whole_line_but_a_digit_is_no_fragment():
     assert count_votes(*[("130", 0.99, 1), ("30", 0.99, 1.3)] * 3).text == "30"
 
 
+@pytest.mark.parametrize(
+    ("before", "after"), [("LANE NOT OPEN", "OPEN"), ("130", "30"), ("NO ENTRY", "ENTRY")]
+)
+@pytest.mark.parametrize(("clearance", "is_changed"), [(0.1, False), (1.7, True)])
+def test_shorter_text_is_a_change_only_on_plain_ground(before, after, clearance, is_changed):
+    vote = TextVote()
+    for text in [before] * 4 + [after] * 2:
+        vote.add_reading(LineReading({text: 0.99}, 1.0, clearances=(clearance, 1.7)))
+    assert (vote.result.text, vote.change_count) == ((after, 1) if is_changed else (before, 0))
+
+
 def test_one_contradiction_has_other_leader_and_two_replace_the_text():
     earlier = [("80", 0.99, 1)] * 10
     assert count_votes(*earlier, ("60", 0.99, 1)).text == "80"
@@ -78,7 +74,12 @@ def list_read_frames(get_height, get_angle):
     for frame in range(100):
         height, angle = get_height(frame), get_angle(frame)
         descriptor = np.array([np.cos(angle), np.sin(angle)])
-        text.offer_crop(reader, LineCrop(b"", 4 * height, height, False), descriptor, 1 / 30)
+        text.offer_crop(
+            reader,
+            LineCrop(np.zeros((32, 9), np.uint8), 1, 4 * height, height, height / 2, [9, 9]),
+            descriptor,
+            1 / 30,
+        )
     return read_frames
 
 

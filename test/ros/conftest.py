@@ -22,7 +22,7 @@ def harness_class():
     import rclpy
     from support.ros_nodes import NodeHarness
 
-    FrameObserver(Config().updated({"reading.enabled": True}))
+    FrameObserver(Config())
     Pipeline()
     rclpy.init()
     yield NodeHarness

@@ -116,17 +116,13 @@ def test_parameters_change_at_run_time_and_invalid_values_are_rejected(node):
     assert node.get_parameter("grouping.max_distance") == 3.0
 
 
-def test_recognised_text_becomes_the_second_hypothesis(node):
-    require_module("rapidocr")
-    assert node.set_parameter("reading.enabled", True).successful
+def test_text_is_the_second_hypothesis_from_the_first_frame_unless_reading_is_disabled(node):
     camera, message = node.create_camera(), make_raw_message(IMAGE, 0)
+    results = node.request_detections(camera, message).detections[0].results
+    assert [result.hypothesis.class_id for result in results] == ["text", "Madrid"]
+    assert node.set_parameter("reading.enabled", False).successful
+    message.header.stamp.sec += 1
     assert len(node.request_detections(camera, message).detections[0].results) == 1
-
-    def request_text_results():
-        message.header.stamp.sec += 1
-        return node.request_detections(camera, message).detections[0].results[1:]
-
-    assert node.wait_until(request_text_results)[0].hypothesis.class_id == "Madrid"
 
 
 def test_parameter_files_apply_under_a_namespace_and_to_that_node_only(harness, node, tmp_path):

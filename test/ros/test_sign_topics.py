@@ -2,10 +2,9 @@
 
 import pytest
 from support.requirements import require_module
-from support.streams import render_approach, render_panel
+from support.streams import render_approach, render_panel, run_stream
 
 require_module("rclpy")
-require_module("rapidocr")
 
 from support.ros_nodes import make_raw_message
 from vision_msgs.msg import Detection2DArray
@@ -16,16 +15,17 @@ def get_classes(detection):
 
 
 def test_sign_is_confirmed_with_its_text_and_ends_when_the_camera_goes(node):
-    assert node.set_parameter("reading.enabled", True).successful
     signs, events = (
         node.subscribe(Detection2DArray, f"road_text_detector/{name}")
         for name in ("signs", "sign_events")
     )
     camera = node.create_camera()
     node.spin_for(0.5)  # for the node to discover the two subscriptions
-    for index, frame in enumerate(render_approach(render_panel(["Lindau", "Isny 12"]))):
-        node.request_detections(camera, message := make_raw_message(frame, 100 + index / 15))
-        node.spin_for(0 if events else 0.1)  # for the reader thread
+    frames = render_approach(render_panel(["Lindau", "Isny 12"]))
+    for index, (frame, expected) in enumerate(zip(frames, run_stream(frames)[0], strict=True)):
+        message = make_raw_message(frame, 100 + index / 15)
+        actual = node.request_detections(camera, message).detections
+        assert list(map(get_classes, actual)) == [["text", line.text] for line in expected.lines]
     node.wait_until(lambda: signs and signs[-1].header == message.header)
     (sign,) = signs[-1].detections
     assert get_classes(sign) == ["sign", "Lindau", "Isny 12"]

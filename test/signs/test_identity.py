@@ -1,9 +1,11 @@
 """One physical sign is one record."""
 
 import cv2
+import numpy as np
 import pytest
 from support.streams import (
     BLACK,
+    SIZE,
     WHITE,
     get_records,
     paste_panel,
@@ -12,6 +14,8 @@ from support.streams import (
     render_road,
     run_stream,
 )
+
+from road_text_detector import Config
 
 
 def get_spans(events):
@@ -24,13 +28,15 @@ def panel():
 
 
 @pytest.mark.parametrize("hidden", [range(10, 26), range(0, 40, 2)], ids=["occlusion", "flicker"])
-def test_undetected_frames_do_not_split_a_sign(panel, hidden):
+@pytest.mark.parametrize(("interval", "max_delay"), [(1, 0), (6, 4)])
+def test_undetected_frames_do_not_split_a_sign(panel, hidden, interval, max_delay):
+    """At 15 Hz a stream has three parts, so the sign's part meets a visible frame by frame 5."""
     frames = render_approach(panel, 40)
     for index in hidden:
         frames[index] = render_road(0, 2 * index)
-    _, events = run_stream(frames)
+    _, events = run_stream(frames, Config().updated({"search.interval": interval}))
     ((first, last, line_count),) = get_spans(events)
-    assert (last, line_count) == (39, 2) and first <= 11 * (0 in hidden)  # two search intervals
+    assert (last, line_count) == (39, 2) and 0 <= first - (0 in hidden) <= max_delay * (0 in hidden)
     assert [event.kind for _, event in events] == ["confirmed", "ended"]
 
 
@@ -123,3 +129,30 @@ def test_two_signs_that_prove_to_be_one_give_one_record(panel):
     withdrawn = events[2][1]
     assert (withdrawn.is_withdrawn, withdrawn.sign.lines, withdrawn.sign.score) == (True, [], 0)
     assert get_spans(events) == [(0, 29, 2)]
+
+
+def test_repeated_frames_are_no_scene_cuts(panel):
+    """Half of the scene changes completely whenever the image changes."""
+    frames = render_approach(panel, 12)
+    frames = [
+        cv2.addWeighted(frame, 1, render_texture(i), 1, -60) for i, frame in enumerate(frames)
+    ]
+    assert get_spans(run_stream([x for x in frames for _ in range(4)], rate=30)[1]) == [(0, 47, 2)]
+
+
+def render_texture(seed):
+    """Blotches on the left half of the frame."""
+    levels = np.random.default_rng(seed).integers(0, 120, (9, 16, 1), np.uint8).repeat(3, axis=2)
+    levels[:, 9:] = 60
+    return cv2.resize(levels, SIZE)
+
+
+@pytest.mark.parametrize("view_count", [1, 2])
+@pytest.mark.parametrize("has_stamps", [False, True])
+def test_sign_in_very_few_photos_of_a_sequence_is_reported(panel, view_count, has_stamps):
+    frames = [render_road(0, 40 * index) for index in range(6)]
+    for index in range(3, 3 + view_count):
+        paste_panel(frames[index], panel, (300 + 30 * index, 150 - 5 * index), 0.1 * index + 0.1)
+    config, stamps = Config().updated({"search.interval": 1}), None if has_stamps else [None] * 6
+    (record,) = get_records(run_stream(frames, config, 2, stamps)[1])
+    assert record.text == "Lindau\nBregenz"

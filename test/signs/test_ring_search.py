@@ -1,8 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from support.requirements import require_module
-from support.streams import BLACK, READING, WHITE, paste_panel, render_panel, render_road
+from support.streams import BLACK, WHITE, paste_panel, render_panel, render_road
 
 from road_text_detector import Pipeline
 from road_text_detector.signs.ring_search import find_rings
@@ -43,8 +42,7 @@ def test_rings_lie_within_any_image(seed):
 
 
 def test_ring_gives_a_line_only_if_it_holds_a_speed_value():
-    require_module("rapidocr")
-    config = READING.updated({"verifier.threshold": 1})  # the line detector then reports nothing
+    config = Config().updated({"verifier.threshold": 1})  # the line detector then reports nothing
     pipeline = Pipeline(config)
     result = pipeline.process_image(render_disc("80", 30))
     assert [(line.text, line.category) for line in result.lines] == [("80", "sign")]

@@ -14,6 +14,10 @@ from road_text_detector.config import PRESETS, SETTINGS
 from road_text_detector.detection.model import load_model
 from road_text_detector.frame import convert_to_8_bit
 from road_text_detector.io.encodings import LAYOUTS, decode_message
+from road_text_detector.recognition.alphabet import GLYPHS
+from road_text_detector.recognition.ctc import build_lattice, decode_lattice
+from road_text_detector.recognition.posterior import compute_posterior
+from road_text_detector.recognition.recogniser import load_built_in_recogniser
 from road_text_detector.tracking.stream import StreamSearch
 
 MODELS = {preset: load_model("", preset) for preset in PRESETS}
@@ -89,6 +93,16 @@ def check_stream(random):
             assert np.isfinite(line.polygon).all() and 0 <= line.score <= 1
 
 
+def check_recogniser(random):
+    """Crops of any shape, and lattices in which many classes compete."""
+    recogniser = load_built_in_recogniser()
+    image = random.integers(0, 256, (32, 4 * random.integers(1, 30)), np.uint8)
+    logits = random.normal(0, random.uniform(1, 9), (random.integers(1, 40), len(GLYPHS)))
+    for lattice in (recogniser.compute_lattice(image), build_lattice(logits.astype(np.float32))):
+        hypotheses = decode_lattice(lattice, recogniser.code_points, recogniser.language_model)
+        assert 0 <= sum(compute_posterior(hypotheses).values()) <= 1 + 1e-6
+
+
 def check_decoder(random):
     width, height = random.integers(0, 9, 2).tolist()
     step = int(random.choice([random.integers(0, 70), 8 * width, 2**32 - 1]))
@@ -116,6 +130,7 @@ if __name__ == "__main__":
             check_detector(np.random.default_rng(seed), tracker)
             if seed % 8 == 0:
                 check_stream(np.random.default_rng(seed))
+                check_recogniser(np.random.default_rng(seed))
             check_decoder(np.random.default_rng(seed))
         except Exception:
             print(f"seed {seed} failed", file=sys.stderr)

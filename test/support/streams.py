@@ -4,12 +4,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from road_text_detector import Config, Pipeline
+from road_text_detector import Pipeline
 from support.requirements import get_test_font
 
 SIZE = (640, 360)
 BLUE, WHITE, BLACK, AMBER = (160, 70, 20), (245, 245, 245), (15, 15, 15), (0, 180, 255)
-READING = Config().updated({"reading.enabled": True})
 
 
 def render_panel(rows, background=BLUE, foreground=WHITE, width=None):

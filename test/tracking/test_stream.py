@@ -32,6 +32,14 @@ def test_new_line_is_found_within_the_interval_and_then_in_every_frame(bright, x
     assert 0 < max(delays) < INTERVAL
 
 
+@pytest.mark.parametrize("rate", [10, 12, 15, 20, 25, 30, 60])
+def test_new_line_is_found_within_a_fifth_of_a_second_at_any_rate(rate):
+    empty, scene = render_scene(), render_scene((570, 120))
+    for empty_count in range(1, INTERVAL + 1):
+        results, _ = run_stream([empty] * empty_count + [scene] * INTERVAL, rate=rate)
+        assert sum(not result.lines for result in results[empty_count:]) < 0.2 * rate
+
+
 def test_followed_box_is_measured_in_its_own_frame(detector):
     """The camera shakes by up to a line height, which no prediction could follow."""
     shifts = np.random.default_rng(0).uniform(-7, 7, (24, 2))

@@ -44,6 +44,15 @@ def test_time_going_back_or_a_new_size_resets():
     assert [update_ids(tracker, lines, *step)[0] for step in steps] == [1, 1, 1, 2, 3]
 
 
+def test_longest_piece_keeps_the_id_of_a_line_that_merges_and_splits():
+    def make_lines(*spans):
+        return [TextLine(np.float32([(a, 90), (b, 90), (b, 110), (a, 110)]), 1) for a, b in spans]
+
+    tracker, pieces = Tracker(), make_lines((0, 35), (40, 105), (110, 200))
+    frames = [pieces, make_lines((0, 200))] * 3
+    assert [tracker.update(lines, (640, 360))[-1].track for lines in frames] == [3] * 6
+
+
 def test_id_switches_on_the_rendered_drive(detector):
     switches, tracks = count_switches(detector, generate_drive_frames(Drive(), 360))
     assert tracks >= 20 and switches < tracks / 20

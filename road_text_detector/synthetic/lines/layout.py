@@ -192,9 +192,7 @@ def _draw_ring(ink: np.ndarray, box: Box, random: Random) -> np.ndarray:
     return cv2.circle(np.zeros_like(ink), centre, radius + thickness // 2 + 1, (255,), -1)
 
 
-def _draw_shields(
-    ink: np.ndarray, box: Box, label: str, spans: np.ndarray, random: Random
-) -> None:
+def _draw_shields(ink: np.ndarray, box: Box, label: str, spans: np.ndarray, random: Random) -> None:
     """Frame each word that has a digit, or the whole line, or give it a ground of its own."""
     words = [match.span() for match in re.finditer(r"\S*\d\S*", label)]
     for start, stop in words if words and random.random() < 0.8 else [(0, len(label))]:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import logging
-import math
-import multiprocessing
+import multiprocessing.pool
 import os
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import cv2
 import torch
@@ -46,7 +46,9 @@ class _ReplayBuffer:
     """The latest samples of one width."""
 
     def __init__(self, group: SampleGroup, capacity: int, device: torch.device) -> None:
-        self._images = torch.empty((capacity, *group.images.shape[1:]), dtype=torch.uint8).to(device)
+        self._images = torch.empty((capacity, *group.images.shape[1:]), dtype=torch.uint8).to(
+            device
+        )
         self._labels = torch.empty((capacity, group.labels.shape[1]), dtype=torch.int16)
         self.added_count = 0
 
@@ -101,8 +103,8 @@ class _Trainer:
             torch.set_num_threads(1)  # the other cores render
             torch.backends.cudnn.benchmark = True
             torch.set_float32_matmul_precision("high")
-        self.module = RecogniserModule().to(self._device)
-        self.module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        module: Any = RecogniserModule()  # the annotations of `to` lack `memory_format`
+        self.module: RecogniserModule = module.to(self._device, memory_format=torch.channels_last)
         hidden = self.module.list_hidden_weights()
         others = [p for p in self.module.parameters() if p not in set(hidden)]
         self.optimisers = (

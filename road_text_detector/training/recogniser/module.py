@@ -20,7 +20,9 @@ class RecogniserModule(nn.Module):
         # The line runs along the last axis, on which PyTorch's CPU convolutions are vectorised.
         for output_count, *geometry in CONVOLUTIONS[:-1]:
             window, stride, padding = ((across, along) for along, across in geometry)
-            convolution = nn.Conv2d(channel_count, output_count, window, stride, padding, bias=False)
+            convolution = nn.Conv2d(
+                channel_count, output_count, window, stride, padding, bias=False
+            )
             self.convolutions.append(_add_normalisation(convolution, nn.BatchNorm2d(output_count)))
             channel_count = output_count
         output_count, (_, row_count), _, _ = CONVOLUTIONS[-1]

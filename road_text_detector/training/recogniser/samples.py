@@ -15,7 +15,13 @@ import numpy as np
 from ...geometry import Box
 from ...recognition.alphabet import CLASS_INDICES, UPSIDE_DOWN
 from ...recognition.network_layout import INPUT_HEIGHT, STEP_WIDTH, resample_box
-from ...synthetic.lines.capture import LineImage, capture_line, degrade_line, perturb_box, render_plain_surface
+from ...synthetic.lines.capture import (
+    LineImage,
+    capture_line,
+    degrade_line,
+    perturb_box,
+    render_plain_surface,
+)
 from ...synthetic.lines.font_set import FontSet
 from ...synthetic.lines.layout import LineComposer
 from ...synthetic.lines.texts import TextGenerator, WordList
