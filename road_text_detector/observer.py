@@ -77,13 +77,12 @@ class FrameObserver:
             analysis = stream.search.analyse_image(image, thumbnail, stamp_ns, frame_count)
         else:
             analysis = self.detector.analyse(image)
-        start = time.perf_counter()
+        start, reading_state = time.perf_counter(), stream.reading if stream else ReadingState()
+        reading_state.advance_time(stamp_ns)
         lines, rings = _add_ring_proposals(analysis.lines, self._find_rings(image, stream))
         height, width = image.shape[:2]
         if stream and (stream.search.part == WHOLE_SEARCH or not lines):
             stream.contexts.discard_context()
-        reading_state = stream.reading if stream else ReadingState()
-        reading_state.advance_time(stamp_ns)
         items, panels, images, missed = [], [], [], []
         if lines:
             context = self._get_context(image, lines, rings, stream)
@@ -92,6 +91,8 @@ class FrameObserver:
             if self._line_observer:
                 items = self._line_observer.add_crops(image, items, rings, context, reading_state)
                 missed = self._line_observer.find_missed_rows(image, lines, context, reading_state)
+        if stream:
+            stream.search.discard_lines([item.line for item in items if item.is_non_text])
         seconds = analysis.seconds | {"signs": time.perf_counter() - start}
         return FrameObservation(
             width, height, stamp_ns, thumbnail, items, panels, images, seconds, missed
@@ -120,13 +121,20 @@ class FrameObserver:
             return []
         window, (left, top) = crop_to_roi(image, self._config.roi)
         if stream:
-            rings = stream.rings.find_rings(window, stream.search.part.number == 0)
+            is_whole_search = stream.reading.start_ring_search(stream.search.part == WHOLE_SEARCH)
+            found = stream.rings.find_rings(window, is_whole_search)
         else:
-            rings = find_rings(window)
-        rings = [ring._replace(x=ring.x + left, y=ring.y + top) for ring in rings]
-        text = self._config.text
+            found = find_rings(window)
+        text, state = self._config.text, stream.reading if stream else ReadingState()
+        rings = [ring._replace(x=ring.x + left, y=ring.y + top) for ring in found]
+        lines = [ring.make_line() for ring in rings]
+        non_text = state.check.find_non_text(image, lines, state.time_s)
+        if stream:
+            stream.rings.discard_rings([found[lines.index(line)] for line in non_text])
         return [
-            ring for ring in rings if text.min_height <= ring.make_line().size[1] <= text.max_height
+            ring
+            for ring, line in zip(rings, lines, strict=True)
+            if line not in non_text and text.min_height <= line.size[1] <= text.max_height
         ]
 
     def _classify_lines(

@@ -141,7 +141,8 @@ def test_ids_stay_unique_across_streams_and_a_failed_reconfiguration_changes_not
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_events_are_consistent_on_random_streams(seed):
+@pytest.mark.parametrize("is_reading", [False, True])
+def test_events_are_consistent_on_random_streams(seed, is_reading):
     """Signs appear, jump, vanish and overlap, in frames of any format, with disordered stamps."""
     random = np.random.default_rng(seed)
     panels = [render_panel(rows) for rows in (["Lindau"], ["A 96", "Wangen"], ["Exit 3", "Isny"])]
@@ -154,14 +155,18 @@ def test_events_are_consistent_on_random_streams(seed):
                 paste_panel(image, panel, centre, 0.35)
         code = random.choice([cv2.COLOR_BGR2GRAY, cv2.COLOR_BGR2BGRA, cv2.COLOR_BGR2RGB])
         frames.append(cv2.cvtColor(image, code) if random.random() < 0.1 else image)
+    config = Config().updated({"reading.enabled": is_reading})
     steps = random.choice(
         [0, 1, 1, 1, 1, 1, 2, -1, 80], 60, p=[0.05] + [0.17] * 5 + [0.05, 0.03, 0.02]
     )
-    results, events = run_stream(frames, stamps=(steps.cumsum() * 10**8).tolist())
+    results, events = run_stream(frames, config, stamps=(steps.cumsum() * 10**8).tolist())
     kinds = {}
     for _, event in events:
         kinds.setdefault(event.sign.id, []).append(event.kind)
-    assert kinds and all(sequence == ["confirmed", "ended"] for sequence in kinds.values())
+    assert kinds
+    for first, *updates, last in kinds.values():
+        assert (first, last) == ("confirmed", "ended") and set(updates) <= {"updated"}
+        assert is_reading or not updates
     for result in results:
         assert {line.sign for line in result.lines} - {None} <= {sign.id for sign in result.signs}
     for sign in get_records(events):

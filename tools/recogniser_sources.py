@@ -23,6 +23,7 @@ from road_text_detector.training.recogniser.samples import RealLine, SampleSourc
 ROAD_SETS = ("motorway-es", "streets-de", "streets-world")
 WORD_SET = "icdar2003"
 _TEXTURES_PER_IMAGE = 2
+_NOTO_SCRIPTS = "Arabic Armenian Bengali Devanagari Georgian Hebrew Kannada Tamil Thai"
 
 _FONT_WEIGHTS = {
     # The typefaces of road signs, and their relatives.
@@ -49,10 +50,7 @@ _FONT_WEIGHTS = {
     # Other scripts and icons.
     "NanumGothicBold.ttf": 0, "NanumSquareB.ttf": 0, "wqy-microhei.ttc": 0,
     "fontawesome-webfont.ttf": 0,
-} | {
-    f"NotoSans{script}-[BR]*.ttf": 0
-    for script in ["Arabic", "Armenian", "Bengali", "Devanagari", "Georgian", "Hebrew", "Kannada", "Tamil", "Thai"]
-}  # fmt: skip
+} | {f"NotoSans{script}-[BR]*.ttf": 0 for script in _NOTO_SCRIPTS.split()}  # fmt: skip
 
 
 def find_font_weights(directory: Path) -> dict[Path, float]:

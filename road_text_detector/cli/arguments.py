@@ -143,7 +143,7 @@ def _add_label_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--read",
         action=argparse.BooleanOptionalAction,
-        help="recognise the text of signs (default)",
+        help="write the text of every line, or of none (default: of the lines on signs)",
     )
     add("--topic", help="the image topic, if a bag has several")
     _add_settings_arguments(parser)

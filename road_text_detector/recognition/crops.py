@@ -16,6 +16,7 @@ from .network_layout import (
     STEP_WIDTH,
     pad_box,
     resample_box,
+    resample_luma,
 )
 
 MAX_CLEARANCE = 1.75
@@ -62,9 +63,9 @@ class LineCrop:
         end = round(self.context_width + MARGIN_ALONG * line_height)
         smooth = cv2.blur(self.pixels, (3, 3)).astype(np.int16)
         band = smooth[row_count * 3 // 10 : row_count * 3 // 4]
-        low, high = np.percentile(band[:, end : max(width - end, end + 1)], (5, 95))
+        low, high, _, _ = cv2.minMaxLoc(band[:, end : max(width - end, end + 1)])
         edge_rows = smooth[[row_count // 16, -1 - row_count // 16], end // 2 : width - end // 2]
-        ground = np.median(edge_rows)
+        ground = np.sort(edge_rows, axis=None)[edge_rows.size // 2]
         has_ink = abs(band - ground).max(axis=0) > _MIN_INK_CONTRAST * (high - low)
         before, after = (
             np.append(columns, True).argmax() / line_height
@@ -89,19 +90,19 @@ def extract_crop(
     axis = int(line.is_vertical)
     distances = [ends[0, axis] / height, (image.shape[1 - axis] - ends[1, axis]) / height]
     box = pad_box(box, MARGIN_ALONG + context_width * aspect / input_width, MARGIN_ACROSS)
-    pixels = resample_box(image, box, (input_width + 2 * context_width, row_count))
-    pixels = _convert_to_grey(pixels, context_width, is_hue_only=line.polarity is None)
+    size = input_width + 2 * context_width, row_count
+    if line.polarity is None and not is_in_ring:
+        pixels = _project_colours(convert_to_bgr(resample_box(image, box, size)), context_width)
+    else:
+        pixels = resample_luma(image, box, size)
     sharpness = _measure_sharpness(pixels[:, context_width:-context_width]) * pixels_per_height
     return LineCrop(
         pixels, context_width, width, height, sharpness, np.array(distances).tolist(), is_in_ring
     )
 
 
-def _convert_to_grey(pixels: np.ndarray, context_width: int, is_hue_only: bool) -> np.ndarray:
-    """The luma, or for text that differs only in hue the colours' first principal component."""
-    pixels = convert_to_bgr(pixels)
-    if not is_hue_only:
-        return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+def _project_colours(pixels: np.ndarray, context_width: int) -> np.ndarray:
+    """The first principal component of the colours, for text that may differ only in hue."""
     colours = pixels[:, context_width:-context_width].reshape(-1, 3).astype(np.float32)
     mean, axes = cv2.PCACompute(colours, np.empty(0), maxComponents=1)
     weights = axes[0] / abs(axes[0]).sum()

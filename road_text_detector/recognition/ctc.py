@@ -15,7 +15,7 @@ LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.4, 1.0
 _BEAM_WIDTH = 16
 _MAX_CANDIDATES = 6
 _MAX_LOGIT_GAP = 8.0
-_MAX_SCORE_GAP = 9.0
+_MIN_LIKELIHOOD_RATIO = 1e-4
 _PREFIX = np.dtype(
     [
         *((name, "i8") for name in ("node", "parent", "code_point", "label")),
@@ -159,12 +159,18 @@ def _find_child(beam: np.ndarray, beam_size: int, parent: int, code_point: int) 
 @compile_without_refcounts
 def _select_best(candidates: np.ndarray, count: int, beam: np.ndarray) -> int:
     """Insert the best of `count` candidates into `beam` in descending order. Return how many."""
-    size = 0
+    size, min_probability = 0, 0.0
+    for i in range(count):
+        probability = candidates[i].blank_probability + candidates[i].label_probability
+        if candidates[i].log_prior > -np.inf:
+            min_probability = max(min_probability, _MIN_LIKELIHOOD_RATIO * probability)
     for i in range(count):
         candidate = candidates[i]
         probability = candidate.blank_probability + candidate.label_probability
         candidate.score = np.log(probability) + candidate.log_prior
-        if not candidate.score > (beam[size - 1].score if size == len(beam) else -np.inf):
+        if probability < min_probability or not candidate.score > (
+            beam[size - 1].score if size == len(beam) else -np.inf
+        ):
             continue
         size = min(size + 1, len(beam))
         rank = size - 1
@@ -172,6 +178,4 @@ def _select_best(candidates: np.ndarray, count: int, beam: np.ndarray) -> int:
             beam[rank] = beam[rank - 1]
             rank -= 1
         beam[rank] = candidate
-    while size and beam[size - 1].score < beam[0].score - _MAX_SCORE_GAP:
-        size -= 1
     return size

@@ -18,6 +18,7 @@ from .recogniser import Recogniser, load_built_in_recogniser
 from .texts import SPEED_VALUES, normalise_text
 
 CONFIDENT_SCORE = 0.9
+_MIN_PROBABILITY = 0.005
 _MIN_ROTATION_PROBABILITY = 0.2
 _MAX_SCORE_TO_ROTATE = 0.7
 _SPEED_VALUE_ODDS = 5.0
@@ -81,7 +82,7 @@ class LineReader:
         if crop.is_in_ring:
             posterior = _favour_speed_values(posterior)
         probabilities = self._correct_texts(self._select_texts(posterior, crop))
-        before, after = crop.measure_clearances()
+        before, after = crop.measure_clearances() if probabilities else (0.0, 0.0)
         clearances = (after, before) if is_upside_down else (before, after)
         return LineReading(
             probabilities, crop.quality, is_upside_down, clearances, non_text_probability
@@ -94,6 +95,7 @@ class LineReader:
     def _may_be_upside_down(self, posterior: dict[str, float], may_rotate: bool) -> bool:
         if self._recogniser.marks_rotation:
             marked = sum(value for text, value in posterior.items() if UPSIDE_DOWN in text)
+            marked += sum(value for text, value in posterior.items() if _has_leading_zero(text))
             return marked >= _MIN_ROTATION_PROBABILITY
         is_confident = max(posterior.values(), default=0) >= _MAX_SCORE_TO_ROTATE
         return (may_rotate or is_confident) and _score_orientation(posterior) < _MAX_SCORE_TO_ROTATE
@@ -103,7 +105,8 @@ class LineReader:
         return {
             text: probability
             for text, probability in posterior.items()
-            if _is_whole(text)
+            if probability >= _MIN_PROBABILITY
+            and _is_whole(text)
             and _covers_line(text, crop.aspect)
             and probability >= self._recogniser.get_min_probability(text)
         }
@@ -122,6 +125,11 @@ def _is_whole(text: str) -> bool:
     return not any(mark in text for mark in MARKS)
 
 
+def _has_leading_zero(text: str) -> bool:
+    """An upside-down 60 is a confident 09."""
+    return text.isdigit() and text.startswith("0")
+
+
 def _covers_line(text: str, aspect: float) -> bool:
     """False for a few characters in a long line: the recogniser has skipped the others."""
     return len(text) > 4 or aspect < 1.2 * len(text) + 2.0
@@ -136,10 +144,10 @@ def _favour_speed_values(posterior: dict[str, float]) -> dict[str, float]:
 
 
 def _score_orientation(posterior: dict[str, float]) -> float:
-    """The probability of the best text that is upright. An upside-down 60 is a confident 09."""
+    """The probability of the best text that is upright."""
     upright = {
         text: probability
         for text, probability in posterior.items()
-        if _is_whole(text) and not (text.isdigit() and text.startswith("0"))
+        if _is_whole(text) and not _has_leading_zero(text)
     }
     return max(sum_by_key(upright).values(), default=0.0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..geometry import warp_box
+from ..geometry import Box, warp_box
 
 MODEL_NAME = "recogniser"
 INPUT_HEIGHT, STEP_WIDTH = 32, 4
@@ -53,6 +53,16 @@ def pad_box(box: np.ndarray, along: float, across: float) -> np.ndarray:
 
 
 _CORNER_SIGNS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+
+
+def resample_luma(image: np.ndarray, box: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """`resample_box` of the luma of a grey, BGR or BGRA `image`, converting only what it needs."""
+    left, top, right, bottom = (max(int(x), 0) for x in Box.enclose_polygon(box))
+    left, top = max(min(left, image.shape[1]) - 3, 0), max(min(top, len(image)) - 3, 0)
+    window = image[top : bottom + 4, left : right + 4]
+    if window.ndim == 3 and window.shape[2] > 1:
+        window = cv2.cvtColor(window, cv2.COLOR_BGR2GRAY)
+    return resample_box(window, box - (left, top), size)
 
 
 def resample_box(image: np.ndarray, box: np.ndarray, size: tuple[int, int]) -> np.ndarray:

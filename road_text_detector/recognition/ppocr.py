@@ -79,7 +79,9 @@ class PpocrRecogniser:
 
 def convert_to_logical_order(text: str) -> str:
     """A model emits characters from left to right, which reverses a right-to-left script."""
-    if not any(unicodedata.bidirectional(character) in ("R", "AL") for character in text):
+    if text.isascii() or not any(
+        unicodedata.bidirectional(character) in ("R", "AL") for character in text
+    ):
         return text
     from bidi import get_display
 

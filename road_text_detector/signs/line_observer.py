@@ -24,6 +24,7 @@ from .text_check import TextCheck
 
 _MAX_SPEED_VALUE_ASPECT = 1.7
 _MAX_SEARCHED_PANELS = 12
+_RING_SEARCH_PERIOD_S = 0.29
 
 
 @dataclass
@@ -32,6 +33,7 @@ class ReadingState:
 
     clock: StreamClock = field(default_factory=StreamClock)
     time_s: float = 0.0
+    ring_search_time_s: float = 0.0
     panels: PanelSchedule = field(default_factory=PanelSchedule)
     check: TextCheck = field(default_factory=TextCheck)
 
@@ -40,6 +42,12 @@ class ReadingState:
         if interval_count is None:
             self.panels, self.check = PanelSchedule(), TextCheck()
         self.time_s += (interval_count or 1) * self.clock.interval_s
+
+    def start_ring_search(self, is_forced: bool) -> bool:
+        """Whether this frame is searched whole for rings. A disc is in view for seconds."""
+        is_due = is_forced or self.time_s - self.ring_search_time_s >= _RING_SEARCH_PERIOD_S
+        self.ring_search_time_s = self.time_s if is_due else self.ring_search_time_s
+        return is_due
 
 
 class LineObserver:

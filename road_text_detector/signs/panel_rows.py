@@ -11,9 +11,8 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from ..frame import convert_to_bgr
 from ..geometry import Box
-from ..recognition.network_layout import resample_box
+from ..recognition.network_layout import resample_luma
 from ..results import TextLine
 
 _LINE_HEIGHT = 16
@@ -57,7 +56,7 @@ def find_missed_rows(
         corners = np.array(box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
         return _split_points((corners @ (1, 1j) + origin) * step)
 
-    pixels = resample_box(image, map_to_frame(Box(0, 0, *size)), size)
+    pixels = resample_luma(image, map_to_frame(Box(0, 0, *size)), size)
     edges = _measure_edges(pixels, map_to_panel(outline))
     known = [Box.enclose_polygon(map_to_panel(line.polygon)) for line in lines]
     rows = [
@@ -76,9 +75,8 @@ def _split_points(points: np.ndarray) -> np.ndarray:
     return np.c_[points.real, points.imag].astype(np.float32)
 
 
-def _measure_edges(pixels: np.ndarray, outline: np.ndarray) -> np.ndarray:
+def _measure_edges(grey: np.ndarray, outline: np.ndarray) -> np.ndarray:
     """The strength of vertical edges, as float32, without those of the border and of poles."""
-    grey = cv2.cvtColor(convert_to_bgr(pixels), cv2.COLOR_BGR2GRAY)
     edges = np.abs(cv2.Sobel(grey, cv2.CV_32F, 1, 0))
     long_edges = cv2.morphologyEx(
         cv2.dilate(edges, np.ones((1, 3), np.uint8)),

@@ -7,6 +7,7 @@ A ring only proposes a line: it is reported if the recogniser reads a speed valu
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +35,9 @@ _REACH_RADII = 4
 _MAX_CANDIDATES = 4096
 _DIGIT_BOX = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.65, 0.43)
 _RAY_COUNT = 16
-_ANGLES = np.arange(_RAY_COUNT) * 2 * np.pi / _RAY_COUNT
-_COSINES, _SINES = np.cos(_ANGLES), np.sin(_ANGLES)
+_ANGLES = np.arange(_RAY_COUNT).reshape(4, 4).T.ravel() * 2 * np.pi / _RAY_COUNT
+_SAMPLES = _RADII[:, None, None] * np.exp(1j * _ANGLES)[:, None] * (0.5, 1, 1.48)
+_SAMPLE_COLUMNS, _SAMPLE_ROWS = np.floor([_SAMPLES.real + 0.5, _SAMPLES.imag + 0.5]).astype(int)
 _NOISE_OFFSET = 80.0
 """Added to a sum of eight samples, so that the noise of black pixels is not red."""
 
@@ -78,6 +80,10 @@ class RingFollower:
                 self._known[index] = ring
                 rings.append(ring)
         return rings
+
+    def discard_rings(self, rings: Collection[Ring]) -> None:
+        """Stop following `rings`, which are from the latest result."""
+        self._known = [ring for ring in self._known if ring not in rings]
 
 
 def find_rings(image: np.ndarray) -> list[Ring]:
@@ -173,9 +179,12 @@ def _search_plane(plane: np.ndarray) -> np.ndarray:
     """Rows of x, y, radius and score, in pixels of the uint8 redness `plane`."""
     height, width = plane.shape
     rings, count = np.empty((_MAX_CANDIDATES, 4)), 0
-    passes = np.zeros(max(width - 2 * _BORDER, 0), np.uint8)
+    column_count = max(width - 2 * _BORDER, 0)
+    words = np.zeros((column_count + 7) // 8, np.uint64)
+    passes, pixels = words.view(np.uint8), plane.ravel()
+    offsets = _SAMPLE_ROWS * width + _SAMPLE_COLUMNS
     for y in range(_BORDER, height - _BORDER):
-        for radius in _RADII:
+        for index, radius in enumerate(_RADII):
             # A vectorised first test: eight points on the circle are redder than its centre.
             r, d = int(radius + 0.5), int(0.707 * radius + 0.5)
             centre = plane[y, _BORDER:]
@@ -183,17 +192,17 @@ def _search_plane(plane: np.ndarray) -> np.ndarray:
             top, bottom = plane[y - r, _BORDER:], plane[y + r, _BORDER:]
             top_left, top_right = plane[y - d, _BORDER - d :], plane[y - d, _BORDER + d :]
             bottom_left, bottom_right = plane[y + d, _BORDER - d :], plane[y + d, _BORDER + d :]
-            any_passes = np.uint8(0)
-            for x in range(len(passes)):
+            for x in range(column_count):
                 axes = min(min(left[x], right[x]), min(top[x], bottom[x]))
                 diagonals = min(
                     min(top_left[x], top_right[x]), min(bottom_left[x], bottom_right[x])
                 )
                 passes[x] = np.int16(min(axes, diagonals)) - np.int16(centre[x]) >= _MIN_CONTRAST
-                any_passes |= passes[x]
-            for x in range(len(passes) if any_passes else 0):
-                if passes[x] and count < _MAX_CANDIDATES:
-                    score = _score_ring(plane, x + _BORDER, y, radius)
+            for word in range(len(words)):  # few pass, so eight are tested at a time
+                for x in range(8 * word, 8 * word + 8 * (words[word] != 0)):
+                    if not passes[x] or count == _MAX_CANDIDATES:
+                        continue
+                    score = _score_ring(pixels, y * width + x + _BORDER, offsets[index])
                     if score >= _MIN_SCORE:
                         rings[count, 0], rings[count, 1] = x + _BORDER, y
                         rings[count, 2], rings[count, 3] = radius, score
@@ -202,23 +211,18 @@ def _search_plane(plane: np.ndarray) -> np.ndarray:
 
 
 @compile_without_refcounts
-def _sample_ray(plane: np.ndarray, x: int, y: int, ray: int, distance: float) -> float:
-    return float(
-        plane[int(y + 0.5 + distance * _SINES[ray]), int(x + 0.5 + distance * _COSINES[ray])]
-    )
+def _score_ring(pixels: np.ndarray, centre: int, offsets: np.ndarray) -> float:
+    """By how much the circle is redder than both its sides: the mean less the deviation.
 
-
-@compile_without_refcounts
-def _score_ring(plane: np.ndarray, x: int, y: int, radius: float) -> float:
-    """By how much the circle is redder than both its sides: the mean less the deviation."""
-    total = squares = 0.0
-    for index in range(_RAY_COUNT):
-        if index == 4 and total < 2 * _MIN_SCORE:
-            return 0.0  # most candidates fail on four evenly spread rays
-        ray = index % 4 * 4 + index // 4
-        inside = _sample_ray(plane, x, y, ray, 0.5 * radius)
-        outside = _sample_ray(plane, x, y, ray, 1.48 * radius)
-        contrast = _sample_ray(plane, x, y, ray, radius) - max(inside, outside)
+    `offsets` has a row for each ray: those from `centre` of its inside, ring and outside samples.
+    """
+    total = squares = int32(0)
+    for ray in range(_RAY_COUNT):
+        if ray % 4 == 0 and total < ray * _MIN_SCORE / 2:
+            return 0.0  # most candidates fail on the first four rays, which are evenly spread
+        inside = pixels[uint64(centre + offsets[ray, 0])]
+        outside = pixels[uint64(centre + offsets[ray, 2])]
+        contrast = int32(pixels[uint64(centre + offsets[ray, 1])]) - int32(max(inside, outside))
         total, squares = total + contrast, squares + contrast * contrast
     mean = total / _RAY_COUNT
     return mean - 0.7 * np.sqrt(max(squares / _RAY_COUNT - mean * mean, 0.0))

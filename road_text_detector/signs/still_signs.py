@@ -34,6 +34,7 @@ def make_still_signs(
 ) -> tuple[list[Sign], dict[LineHistory, int]]:
     """The signs of `detections`, and the sign id of each detected line that is on one."""
     signs: list[Sign] = []
+    frame = info.frame
     line_signs: dict[LineHistory, int] = {}
     for panel, panel_histories, images, rows in detections:
         if detected := [h for h in panel_histories if h.category in accepted_categories]:
@@ -42,11 +43,8 @@ def make_still_signs(
             sign_id, score = next(sign_ids), compute_sign_score(detected)
             lines = [h.make_line(h.line.polygon, h.reliable_text, sign_id) for h in selected]
             lines, arrows = orient_sign(lines, panel.arrows, count_quarter_turns(selected))
-            signs.append(
-                Sign(
-                    sign_id, panel.polygon, score, lines, arrows, info.frame, info.frame, info.frame,
-                    images=images, is_complete=are_all_read(selected, histories) if reader else None,
-                )
-            )  # fmt: skip
+            is_complete = are_all_read(selected, histories) if reader else None
+            fields = sign_id, panel.polygon, score, lines, arrows, frame, frame, frame
+            signs.append(Sign(*fields, images=images, is_complete=is_complete))
             line_signs |= dict.fromkeys(detected, sign_id)
     return signs, line_signs

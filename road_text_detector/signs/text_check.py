@@ -16,7 +16,7 @@ from ..recognition.recogniser import load_built_in_recogniser
 from ..results import TextLine
 
 MIN_NON_TEXT_PROBABILITY = 0.9
-_MAX_CHECKED_ASPECT = 3.0
+_MAX_CHECKED_ASPECT = 2.5
 """Of a longer line, only a central segment of this many heights is checked."""
 _MAX_CHECKS_PER_FRAME = 8
 _MAX_AGE_S = 1.0

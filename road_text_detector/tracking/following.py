@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..detection.grouping.lines import Lines
 from ..detection.jit import helper, kernel
 from ..detection.nms import NO_LINE, find_covering_lines, suppress_non_maxima
 from ..detection.regions.pyramid import Pyramid
+from ..results import TextLine
 from .template_matching import extract_templates, match_templates
 
 MIN_SCORE = 0.15
@@ -35,6 +37,15 @@ class FollowedLines(NamedTuple):
         """Locate the lines `frame_count` frames later, and return them as proposals."""
         match_templates(*pyramid, self.templates, self.rows, self.velocities, frame_count)
         return Lines(self.rows, self.features)
+
+    def remove_lines(
+        self, lines: Sequence[TextLine], origin: tuple[int, int]
+    ) -> FollowedLines | None:
+        """Without those at the centres of `lines`. `origin` is the pyramid's, in frame pixels."""
+        centres = self.rows["x"] + 1j * self.rows["y"] + complex(*origin)
+        distances = abs(centres[:, None] - [complex(*line.centre) for line in lines])
+        is_kept = distances.min(axis=1) > self.rows["height"] / 2
+        return FollowedLines(*(array[is_kept] for array in self)) if is_kept.any() else None
 
 
 def select_followed_lines(

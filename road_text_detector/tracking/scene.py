@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,7 @@ _MIN_RELATIVE_CHANGE = 0.25
 _MIN_MOVING_FRACTION = 0.6
 _MIN_CUT_DIFFERENCE = 6.0
 _MIN_CUT_RATIO = 3.0
-_MAX_REPEAT_RATIO = 0.15
-"""A frame that differs this much less than usual repeats the last, and shows no camera motion."""
+_RECENT_FRAME_COUNT = 6
 _MAX_CUT_CORRELATION = 0.35
 _MIN_DETAIL = 0.5
 _BLUR_RADIUS = 2
@@ -60,7 +60,7 @@ def _sample_thumbnail(pixels: np.ndarray) -> np.ndarray:
 class SceneMonitor:
     def __init__(self) -> None:
         self._previous: np.ndarray | None = None
-        self._usual_difference: float | None = None
+        self._differences: deque[float] = deque(maxlen=_RECENT_FRAME_COUNT)
 
     def compare_thumbnail(self, thumbnail: np.ndarray) -> SceneChange:
         """Compare `thumbnail` with that of the previous frame that had any detail."""
@@ -70,14 +70,13 @@ class SceneMonitor:
         previous, self._previous = self._previous, planes
         if previous is None:
             return SceneChange()
-        (difference, correlation), usual = compare_planes(planes, previous), self._usual_difference
-        # At low frame rates all frames differ, so a cut must also differ more than usual.
-        max_difference = _MIN_CUT_RATIO * usual if usual else np.inf
+        difference, correlation = compare_planes(planes, previous)
+        # At low frame rates all frames differ, so a cut must also differ more than recent frames.
+        # Their maximum is used, since a repeated frame does not differ at all.
+        max_difference = _MIN_CUT_RATIO * max(self._differences, default=np.inf)
+        self._differences.append(difference)
         if difference > max_difference and is_other_scene(difference, correlation):
-            self._usual_difference = None
             return SceneChange(is_cut=True)
-        if usual is None or difference > _MAX_REPEAT_RATIO * usual:
-            self._usual_difference = difference if not usual else 0.7 * usual + 0.3 * difference
         return SceneChange(is_moving=_is_moving(planes[1], previous[1]))
 
 

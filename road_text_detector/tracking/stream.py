@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from time import perf_counter
 
 import numpy as np
 
 from ..detection.detector import Analysis, Detector
 from ..detection.regions.schedule import WHOLE_SEARCH, SearchPart
+from ..results import TextLine
 from .following import MIN_SCORE, FollowedLines, compile_following_kernels, select_followed_lines
 from .scene import compare_planes, extract_detail, is_other_scene
 
@@ -27,7 +29,7 @@ class StreamSearch:
         self.part = WHOLE_SEARCH
         """What the latest frame has searched."""
         self._last_part = WHOLE_SEARCH
-        self._period_ns = 0.0
+        self._period_ns, self._origin = 0.0, (0, 0)
         self._followed: FollowedLines | None = None
         self._previous: tuple[tuple[int, ...], int | None, np.ndarray] | None = None
 
@@ -38,6 +40,7 @@ class StreamSearch:
         if self._part_count == 1:
             return self._detector.analyse(image)
         frame = self._detector.prepare_frame(image)
+        self._origin = frame.origin
         start, self.part, known_lines = perf_counter(), WHOLE_SEARCH, None
         if self._continues_stream(image.shape, thumbnail, stamp_ns, frame_count):
             self.part = self._last_part = self._select_next_part()
@@ -52,6 +55,11 @@ class StreamSearch:
         )
         analysis.seconds["verifier"] += perf_counter() - start
         return analysis
+
+    def discard_lines(self, lines: Sequence[TextLine]) -> None:
+        """Stop following `lines`, which are from the latest result."""
+        if lines and self._followed:
+            self._followed = self._followed.remove_lines(lines, self._origin)
 
     def compile_kernels(self, blank_image: np.ndarray) -> None:
         if self._part_count > 1:

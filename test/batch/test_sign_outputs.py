@@ -16,7 +16,7 @@ from support.scenes import CLI_COMMAND
 from support.streams import render_approach, render_panel
 from support.videos import encode_video
 
-from road_text_detector import Pipeline
+from road_text_detector import Config, Pipeline
 from road_text_detector.batch.outputs import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.observer import FrameObserver

@@ -19,7 +19,7 @@ def test_small_sharp_view_outweighs_a_large_blurred_or_noisy_one():
     sharp = extract_crop(*render_line("Nordhafen", 0.25))
     image, line = render_line("Nordhafen", 0.6)
     noisy = add_noise(image // 8 + 100, 30, np.random.default_rng(0))
-    for degraded in (cv2.blur(image, (11, 1)), noisy):
+    for degraded in (cv2.GaussianBlur(image, (0, 0), 3), noisy):
         assert extract_crop(degraded, line).quality < sharp.quality / 2
 
 

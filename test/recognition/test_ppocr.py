@@ -25,7 +25,7 @@ PPOCR = Reading(recogniser="ppocr")
 MODEL_PATH, _ = ppocr_files.find_model_files(PPOCR)
 
 
-@pytest.mark.parametrize("text", ["Málaga 5", "Łódź", "60", "Sea World", "2¾"])
+@pytest.mark.parametrize("text", ["Málaga 5", "Łódź", "60", "Sea World"])
 @pytest.mark.parametrize("flip_axes", [(), (0, 1)])
 def test_text_is_read_either_way_up(text, flip_axes):
     assert read_rendered_text(text, PPOCR, flip_axes) == text

@@ -88,7 +88,7 @@ def test_built_in_recogniser_refuses_a_script_that_it_lacks():
 
 def test_default_reading_needs_no_extra(sign_file):
     script = (
-        "import sys; sys.modules.update(dict.fromkeys(['rapidocr', 'onnxruntime', 'torch', 'bidi']))\n"
+        "import sys; sys.modules.update(rapidocr=None, onnxruntime=None, torch=None, bidi=None)\n"
         "from road_text_detector.cli.main import main; main()"
     )
     command = [sys.executable, "-c", script, "detect", sign_file]

@@ -137,7 +137,9 @@ def test_repeated_frames_are_no_scene_cuts(panel):
     frames = [
         cv2.addWeighted(frame, 1, render_texture(i), 1, -60) for i, frame in enumerate(frames)
     ]
-    assert get_spans(run_stream([x for x in frames for _ in range(4)], rate=30)[1]) == [(0, 47, 2)]
+    assert get_spans(
+        run_stream(frames[:1] + [x for x in frames[1:] for _ in range(4)], rate=30)[1]
+    ) == [(0, 44, 2)]
 
 
 def render_texture(seed):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from support.streams import BLACK, WHITE, paste_panel, render_panel, render_road
 
-from road_text_detector import Pipeline
+from road_text_detector import Config, Pipeline
 from road_text_detector.signs.ring_search import find_rings
 
 RED = (40, 35, 205)

@@ -96,7 +96,7 @@ def test_settings_that_search_every_frame_whole(setting):
 
 def test_still_image_is_searched_whole_and_leaves_the_stream_alone(detector):
     frames, pipeline = render_approach(render_panel(["Lindau"]), 8), Pipeline()
-    for frame, expected in zip(frames, run_stream(frames)[0], strict=True):
+    for frame, expected in zip(frames, run_stream(frames, rate=30)[0], strict=True):
         assert serialize_lines(pipeline.process_frame(frame).lines) == serialize_lines(
             expected.lines
         )

@@ -16,7 +16,7 @@ from ...recognition.alphabet import CUT_OFF, UNREADABLE, UPSIDE_DOWN
 from ...recognition.network_layout import MARGIN_ACROSS, MARGIN_ALONG
 from .layout import LineLayout
 
-_MAX_ATTEMPTS, _MIN_CORRELATION = 4, 0.6
+_MAX_ATTEMPTS, _MIN_CORRELATION = 4, 0.68
 _NOISE = np.random.default_rng(0).standard_normal((1024, 2048), np.float32)
 
 

@@ -16,13 +16,13 @@ from ...recognition.alphabet import UNREADABLE, UPSIDE_DOWN
 from ..arrows import render_direction_arrow, render_distractor
 from ..symbols import render_carriageway, render_pictogram, render_repeating_pattern
 from .font_set import FontSet
-from .texts import TextGenerator, generate_random_string
+from .texts import TextGenerator, generate_number, generate_random_string
 from .typesetting import BASELINE, CAP_HEIGHT, ROW_HEIGHT, TypesetLine, typeset_line
 
 _PADDING_X, _PADDING_Y = 64, 24
 _SYMBOL_COUNT = 1500
 _KINDS = {
-    "text": 78, "random": 8, "other_script": 5, "mirrored": 1.5, "upside_down": 2.5,
+    "text": 78, "random": 8, "other_script": 5, "mirrored": 2.5, "upside_down": 2.5,
     "symbols": 2.5, "pattern": 1.5, "two_rows": 0.6, "sideways": 0.4,
 }  # fmt: skip
 
@@ -59,9 +59,12 @@ class LineComposer:
         else:
             if kind == "text" and random.random() < (0.4 if re.search(r"\d", label) else 0.03):
                 _draw_shields(ink, box, label, spans, random)
+            # A plate for the length of a zone has an arrow on each side, which resembles a 1.
+            is_length = re.fullmatch(r"[\d.,]+ ?k?m", label) and random.random() < 0.3
+            symbols = [_render_thin_arrow(random)] if is_length else self._symbols
             for side in (-1, 1):
-                if random.random() < 0.16:
-                    extent = self._draw_symbol(ink, extent, side, random)
+                if random.random() < (0.85 if is_length else 0.16):
+                    extent = _draw_symbol(ink, random.choice(symbols), extent, side, random)
             if random.random() < 0.55:
                 box = extent
             if font and random.random() < 0.45:
@@ -72,11 +75,12 @@ class LineComposer:
     def _typeset_kind(self, kind: str, random: Random) -> tuple[str, TypesetLine, Path | None]:
         if kind in ("symbols", "pattern"):
             return "", TypesetLine(self._render_non_text(kind, random), np.zeros((0, 2))), None
+        generate_text = generate_random_string if kind == "random" else self._texts.generate_text
+        if kind in ("mirrored", "upside_down") and random.random() < 0.5:
+            generate_text = generate_number  # only a number can pass for another one
         font = None
         while font is None:
-            text = (generate_random_string if kind == "random" else self._texts.generate_text)(
-                random
-            )
+            text = generate_text(random)
             font = self._fonts.choose_font(text, random)
         is_led = kind == "text" and random.random() < 0.04
         line = typeset_line(text, font, random, random.choice([5, 6, 8, 8, 10]) * is_led)
@@ -107,19 +111,6 @@ class LineComposer:
         symbols = random.choices(self._symbols, k=random.choice([1, 1, 2, 3]))
         gap = (0, 0), (0, random.randint(2, 24))
         return np.hstack([np.pad(_fit_height(symbol, 40), gap) for symbol in symbols])
-
-    def _draw_symbol(self, ink: np.ndarray, box: Box, side: int, random: Random) -> Box:
-        """Draw a symbol on one `side` of `box`, and return the box that is extended to it."""
-        symbol = random.choice(self._symbols)
-        scale = CAP_HEIGHT * random.uniform(0.9, 1.6) / max(symbol.shape)
-        symbol = _resize_mask(symbol, scale)
-        gap, width = random.uniform(4, 22), symbol.shape[1]
-        left = box.right + gap if side > 0 else box.left - gap - width
-        _paste_mask(ink, symbol, left, box.centre.imag - len(symbol) / 2 + random.gauss(0, 2))
-        return box._replace(
-            left=max(min(box.left, left), 8),
-            right=min(max(box.right, left + width), ink.shape[1] - 8),
-        )
 
     def _draw_other_rows(self, ink: np.ndarray, box: Box, font: Path, random: Random) -> None:
         for side in random.choice([(-1,), (1,), (-1, 1)]):
@@ -182,6 +173,27 @@ def _paste_mask(ink: np.ndarray, mask: np.ndarray, left: float, top: float) -> N
     x, y = round(left), round(top)
     area = ink[max(y, 0) : max(y + len(mask), 0), max(x, 0) : max(x + mask.shape[1], 0)]
     np.maximum(area, mask[max(-y, 0) :, max(-x, 0) :][: len(area), : area.shape[1]], out=area)
+
+
+def _render_thin_arrow(random: Random) -> np.ndarray:
+    half_width, head_length = random.randint(5, 11), random.randint(10, 20)
+    mask = np.zeros((48, 2 * half_width + 1), np.uint8)
+    head = np.array([(half_width, 0), (0, head_length), (2 * half_width, head_length)])
+    cv2.fillConvexPoly(mask, head, (255,))
+    return cv2.line(mask, (half_width, 8), (half_width, 47), (255,), random.randint(2, 4))
+
+
+def _draw_symbol(ink: np.ndarray, symbol: np.ndarray, box: Box, side: int, random: Random) -> Box:
+    """Draw `symbol` on one `side` of `box`, and return the box that is extended to it."""
+    scale = CAP_HEIGHT * random.uniform(0.9, 1.6) / max(symbol.shape)
+    symbol = _resize_mask(symbol, scale)
+    gap, width = random.uniform(4, 22), symbol.shape[1]
+    left = box.right + gap if side > 0 else box.left - gap - width
+    _paste_mask(ink, symbol, left, box.centre.imag - len(symbol) / 2 + random.gauss(0, 2))
+    return box._replace(
+        left=max(min(box.left, left), 8),
+        right=min(max(box.right, left + width), ink.shape[1] - 8),
+    )
 
 
 def _draw_ring(ink: np.ndarray, box: Box, random: Random) -> np.ndarray:

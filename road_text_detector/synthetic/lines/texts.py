@@ -39,7 +39,7 @@ class TextGenerator:
             self._generate_destination: 7,
             _generate_phrase: 13,
             _generate_route: 8,
-            _generate_number: 12,
+            generate_number: 12,
             _generate_quantity: 8,
             _generate_imperial_quantity: 4,
             _generate_time: 1.5,
@@ -145,7 +145,7 @@ def _generate_route(random: Random) -> str:
     return f"{route} {_generate_route(random)}" if random.random() < 0.2 else route
 
 
-def _generate_number(random: Random) -> str:
+def generate_number(random: Random) -> str:
     if random.random() < 0.45:
         return str(random.choice(SPEED_VALUES))
     if random.random() < 0.12:

@@ -30,15 +30,15 @@ _CHECKPOINT_COUNT = 40
 
 @dataclass(frozen=True)
 class Schedule:
-    shard_count: int = 4000
+    shard_count: int = 280
     shard_size: int = 2000
     """In samples."""
-    steps_per_shard: int = 16
-    batch_columns: int = 96_000
+    steps_per_shard: int = 72
+    batch_columns: int = 8000
     """The sum of the widths of a batch's samples."""
-    buffered_shard_count: int = 400
+    buffered_shard_count: int = 48
     """Batches are drawn from about this many of the latest shards, which bounds the memory."""
-    learning_rate: float = 4e-3
+    learning_rate: float = 1.5e-3
     seed: int = 0
 
 

@@ -37,7 +37,7 @@ class RecogniserModule(nn.Module):
         self.head = nn.Linear(channel_count, self.class_parts.shape[1])
 
     def forward(self, images: Tensor) -> Tensor:
-        """Logits of shape (count, time steps, classes) for grey `images`, (count, height, width)."""
+        """Logits of shape (count, time steps, classes) for `images`: (count, height, width)."""
         variance, mean = torch.var_mean(images.float(), (1, 2), correction=0, keepdim=True)
         maps = ((images - mean) * (variance + NOISE_VARIANCE).rsqrt())[:, None]
         for convolution in self.convolutions:
@@ -92,7 +92,7 @@ def _fold_normalisation(block: nn.Module) -> tuple[Tensor, Tensor]:
 
 
 def _list_class_parts() -> Tensor:
-    """A 0/1 matrix with a row for each class, and a column for each class, base letter or accent."""
+    """A 0/1 matrix with a row for each class, and a column for each class, letter or accent."""
     parts = [{glyph, *unicodedata.normalize("NFD", glyph)} for glyph in GLYPHS]
     columns = sorted(set().union(*parts))
     return torch.tensor([[float(column in row) for column in columns] for row in parts])

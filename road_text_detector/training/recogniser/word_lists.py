@@ -22,33 +22,9 @@ _LANGUAGES = {
     for country in countries.split()
 }
 _SCRIPTS = {"ru": "cyrillic", "uk": "cyrillic", "bg": "cyrillic", "mk": "cyrillic", "el": "greek"}
+_OTHER_LANGUAGES = "it pt nl pl cs sk sl sh hu ro sv nb da fi is lt lv tr id ca uk bg mk"
 _WORD_WEIGHTS = {"en": 16, "es": 3, "de": 3, "fr": 3, "ru": 3, "vi": 4, "el": 2} | dict.fromkeys(
-    [
-        "it",
-        "pt",
-        "nl",
-        "pl",
-        "cs",
-        "sk",
-        "sl",
-        "sh",
-        "hu",
-        "ro",
-        "sv",
-        "nb",
-        "da",
-        "fi",
-        "is",
-        "lt",
-        "lv",
-        "tr",
-        "id",
-        "ca",
-        "uk",
-        "bg",
-        "mk",
-    ],
-    0.7,
+    _OTHER_LANGUAGES.split(), 0.7
 )
 _WORDS_PER_WEIGHT, _MIN_WORD_COUNT = 1200, 3000
 
@@ -65,10 +41,15 @@ def load_place_names() -> list[WordList]:
             names[country, language] += native[:2]
         names[country, "" if script else language].append(city["name"].replace("’", "'"))
     return [
-        WordList(language, len(entries) ** 0.6 * (3 if language else 1), entries)
+        WordList(language, len(entries) ** 0.6 * _get_place_weight(language), entries)
         for (_, language), candidates in names.items()
         if (entries := list(filter(is_in_alphabet, candidates)))
     ]
+
+
+def _get_place_weight(language: str) -> float:
+    """Vietnamese and Greek have few names for their many letters."""
+    return {"": 1, "vi": 12, "el": 6, "ru": 4}.get(language, 3)
 
 
 def load_frequent_words() -> list[WordList]:
