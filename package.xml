@@ -29,7 +29,6 @@
 
   <!-- av, lz4 and backports.zstd have no rosdep key. scripts/install.sh installs them with pip,
        and also Pillow where the system's is older than 10.1, as on Ubuntu 22.04. -->
-  <exec_depend>python3-gpxpy</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -38,7 +38,6 @@ setup(
     install_requires=[
         "av>=17",
         "backports.zstd; python_version < '3.14'",
-        "gpxpy>=1.4",
         "jinja2>=3.0",
         "lz4>=3.1",
         "numba>=0.57,!=0.58.0",  # 0.58.0 declares support for NumPy 1.21, but fails to import

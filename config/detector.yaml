@@ -106,6 +106,9 @@
     ## GPS fixes. Empty selects the only `NavSatFix` topic.
     location.gps_topic: ""
 
+    ## Whether the images are already rectified. `auto` decides by the topic's name.
+    location.image_geometry: "auto"
+
     ## The image topic to subscribe to. `auto` prefers raw.
     node.transport: "auto"
 

@@ -177,6 +177,13 @@ class Location:
         "", "Odometry, used if TF has no motion. Empty selects the only `Odometry` topic."
     )
     gps_topic: str = _define_setting("", "GPS fixes. Empty selects the only `NavSatFix` topic.")
+    image_geometry: str = _define_setting(
+        "auto",
+        "Whether the images are already rectified. `auto` decides by the topic's name.",
+        "auto",
+        "raw",
+        "rectified",
+    )
 
 
 @dataclass(frozen=True)

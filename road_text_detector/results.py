@@ -148,6 +148,8 @@ class Sign:
     """Only with GPS fixes."""
     map_point: MapPoint | None = None
     """Only in the `ended` event of a located sign."""
+    position_failure: str | None = None
+    """Only in an `ended` event: why there is no position, or with GPS no latitude."""
 
     @property
     def text(self) -> str:

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ..errors import InputError
 from ..io.frame_reader import Frame
 from ..pipeline import Pipeline
-from ..results import FrameResult, RoutePoint
+from ..results import FrameResult, RoutePoint, SignEvent
 from ..signs.observations import FrameObservation
 from .location_inputs import LocationInputs
 from .outputs import Outputs, ProcessedFrame
@@ -52,8 +52,16 @@ class ResultProcessor:
         self._next_frame_index = 0
         with self._open_sensors(plan):
             self._process_results(plan, results)
-        self._sinks.end_source(self._pipeline.end_stream())
-        self._summary.sign_count = self._sinks.sign_count
+        self._sinks.end_source(events := self._pipeline.end_stream())
+        self._count_signs(plan, events)
+
+    def _count_signs(self, plan: SourcePlan, events: Iterable[SignEvent]) -> None:
+        cause = ""
+        if plan.source.kind not in ("video", "bag"):
+            cause = "not in a video or a bag"
+        elif not self._outputs.has_positions:
+            cause = "no output holds positions"
+        self._summary.signs.add_events(events, cause)
 
     @contextmanager
     def _open_sensors(self, plan: SourcePlan) -> Iterator[None]:
@@ -108,6 +116,7 @@ class ResultProcessor:
                         plan, index, frame, observation, frame_result, decoded, route_point
                     )
                 )
+                self._count_signs(plan, frame_result.events)
                 self._summary.frame_count += 1
                 self._summary.line_count += len(frame_result.lines)
             self._next_frame_index += frame.frame_count
@@ -119,7 +128,7 @@ class ResultProcessor:
         index, sensors = self._next_frame_index, self._sensors
         if sensors is None:
             return self._pipeline.process_observation(observation, is_still, index), None
-        sensors.advance_to_frame(observation, frame.log_time_ns)
+        sensors.advance_to_frame(observation, frame.log_time_ns, frame.frame_id)
         result = self._pipeline.process_observation(
             observation, frame=index, camera=sensors.state.camera, pose=sensors.state.poses
         )

@@ -57,6 +57,8 @@ def run_batch(
         sources = _find_all_sources(inputs, outputs, summary)
         plans = _plan_sources(group_sequences(sources) if as_sequences else sources, topic, summary)
         location_inputs.check_plans(plans)
+        if location_inputs.track and location_inputs.track.is_cut_off:
+            summary.add_error(f"{location_inputs.gpx_path}: cut off; its complete points are used")
         setting_paths = [
             Path(p).expanduser() for p in (config.model.path, config.reading.lexicon) if p
         ]

@@ -34,7 +34,6 @@ class SinkGroup(ExitStack):
 
     def __init__(self, outputs: Outputs, paths: OutputPaths, detector: Detector) -> None:
         super().__init__()
-        self.sign_count = 0
         self._outputs, self._paths, self._detector = outputs, paths, detector
         self._results_sink: Sink | None = None
         self._sign_sinks: list[SignSink] = []
@@ -71,7 +70,6 @@ class SinkGroup(ExitStack):
             self._bag_sink.write_events(frame, events)
         for event in events:
             if event.kind == "ended" and not event.is_withdrawn:
-                self.sign_count += 1
                 for sink in self._sign_sinks:
                     sink(str(frame.plan.source.path), event.sign)
 

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING
 from .. import config
 from ..io.sensor_state import SensorState
 from ..io.sensor_topics import Role, select_sensor_topics
-from ..location.camera import CameraModel
-from ..location.gps_motion import MARGIN_NS
 from ..location.time_series import SECOND_NS
 from ..results import RoutePoint
 from ..signs.observations import FrameObservation
@@ -20,13 +18,17 @@ if TYPE_CHECKING:
     from ..io.bag_sensors import BagSensorReader
 
 _SAMPLE_INTERVAL_NS = SECOND_NS
+_TRACK_LOOKAHEAD_NS = 50 * SECOND_NS
+"""Some loggers write a point only when the course changes."""
 
 
 class SourceSensors:
     def __init__(self, plan: SourcePlan, inputs: LocationInputs, settings: config.Location) -> None:
         self.state = SensorState(plan.topic)
         self._is_bag, self._inputs = plan.source.kind == "bag", inputs
-        self._track = deque(inputs.shift_track(plan))
+        points, self._clock_std = inputs.align_track(plan)
+        self._track, self._geometry = deque(points), settings.image_geometry
+        self.state.poses.set_fix_clock_std(self._clock_std)
         self._reader: BagSensorReader | None = None
         self._image_size = 0, 0
         self._sample_stamp_ns: int | None = None
@@ -54,14 +56,17 @@ class SourceSensors:
     def damaged_topics(self) -> list[str]:
         return sorted(self._reader.damaged_topics) if self._reader else []
 
-    def advance_to_frame(self, observation: FrameObservation, log_time_ns: int | None) -> None:
+    def advance_to_frame(
+        self, observation: FrameObservation, log_time_ns: int | None, frame_id: str
+    ) -> None:
         stamp_ns, size = observation.stamp_ns or 0, (observation.width, observation.height)
+        self.state.set_image_properties(frame_id, self._geometry)
         if self._reader:
             self._reader.advance_to_frame(log_time_ns or 0)
-        while self._track and self._track[0].stamp_ns <= stamp_ns + 2 * MARGIN_NS:
+        while self._track and self._track[0].stamp_ns <= stamp_ns + _TRACK_LOOKAHEAD_NS:
             self.state.poses.add_fix(*self._track.popleft())
         if size != self._image_size and (degrees := self._inputs.field_of_view_degrees):
-            self.state.camera = CameraModel.from_field_of_view(*size, degrees)
+            self.state.set_field_of_view(size, degrees)
         self._image_size, previous_ns = size, self._sample_stamp_ns
         self._is_sample_due = previous_ns is None or (
             abs(stamp_ns - previous_ns) >= _SAMPLE_INTERVAL_NS
@@ -83,7 +88,11 @@ class SourceSensors:
         """What the source lacked. With `needs_fixes`, that includes latitude and longitude."""
         if self._problem:
             return [f"no positions: {self._problem if self._is_bag else self._describe_video()}"]
-        notices = self.state.list_open_choices()
+        notices = self.state.list_warnings()
+        if self._clock_std:
+            notices.append(
+                f"without --gpx-offset, each std includes {self._clock_std:.1f} s of travel"
+            )
         if needs_fixes and self._problem == "" and not (notices or self.state.poses.has_fixes):
             return ["no latitudes and longitudes: there is no valid GPS fix"]
         return notices
@@ -95,5 +104,8 @@ class SourceSensors:
     def _describe_video(self) -> str:
         if not self._inputs.track:
             return "a video needs --gpx, and --calibration or --fov"
-        problem = self.state.describe_camera_problem(self._image_size)
-        return problem or "the track does not cover the video; check --gpx-offset"
+        return (
+            self.state.describe_camera_problem(self._image_size)
+            or self.state.describe_pose_fault()
+            or "the track has no points around the video's time; check --gpx-offset"
+        )

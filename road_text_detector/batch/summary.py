@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..location.sign_counts import SignCounts, format_causes
+
 _MAX_LISTED_RANGES = 8
 
 
@@ -12,11 +14,30 @@ _MAX_LISTED_RANGES = 8
 class Summary:
     frame_count: int = 0
     line_count: int = 0
-    sign_count: int = 0
+    signs: SignCounts = field(default_factory=SignCounts)
     resumed_frame_count: int = 0
     _frame_ranges: dict[str, list[range]] = field(default_factory=dict)
     """For each distinct error, the frames that it affects."""
     _notice_paths: dict[str, list[Path]] = field(default_factory=dict)
+
+    @property
+    def sign_count(self) -> int:
+        return self.signs.sign_count
+
+    def format_counts(self) -> str:
+        """The last line of a run's log."""
+        signs = self.signs
+        parts = [
+            f"frames {self.frame_count}",
+            f"signs {signs.sign_count}",
+            f"read {signs.read_count}",
+            f"without a position {format_causes(signs.without_position)}",
+        ]
+        if signs.without_latitude:
+            parts.append(f"without a latitude {format_causes(signs.without_latitude)}")
+        if signs.vehicle_count:
+            parts.append(f"withdrawn as on a vehicle {signs.vehicle_count}")
+        return f"Summary: {', '.join(parts)}"
 
     def add_notice(self, path: Path, message: str) -> None:
         """Add a message about an input that is no error."""

@@ -106,7 +106,7 @@ def _add_location_arguments(parser: argparse.ArgumentParser) -> None:
         help="from the track's first point to the video's first frame",
     )
     add_camera = group.add_mutually_exclusive_group().add_argument
-    add_camera("--calibration", type=Path, metavar="CAMERA.yaml", help="from ROS or OpenCV")
+    add_camera("--calibration", type=Path, metavar="CAMERA.yaml", help="ROS, OpenCV or Kalibr")
     add_camera(
         "--fov",
         type=partial(_parse_number, minimum=5, maximum=175),

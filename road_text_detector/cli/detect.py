@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 
 from ..batch.location_inputs import LocationInputs
@@ -47,4 +48,5 @@ def run_command(arguments: Namespace) -> int:
         )
     for message in (*summary.notices, *summary.errors):
         log_error(message)
+    print(summary.format_counts(), file=sys.stderr)
     return 1 if summary.errors else 0

@@ -15,12 +15,15 @@ from ..errors import InputError
 from ..location.time_series import MIN_REWIND_NS, SECOND_NS
 from .bag_file import BagFile
 from .calibration import Calibration, parse_camera_info
+from .encodings import get_stamp_ns
 from .sensor_state import SensorState
 from .sensor_topics import ROLE_TYPES, Role
 
 LOOKAHEAD_NS = 4 * SECOND_NS
 """Poses are read at least this far ahead of the frames, since later fixes improve the path."""
 _BATCH_NS = 2 * SECOND_NS
+_CLOCK_INTERVAL_NS = 9 * SECOND_NS // 10
+"""The clocks of fixes and images are compared at most this often."""
 
 
 class _Time(NamedTuple):
@@ -65,7 +68,7 @@ class BagSensorReader:
             if role == "camera_info":
                 self._calibrations.append((time, parse_camera_info(message)))
             else:
-                self._state.add_message(role, message)
+                self._state.add_message(role, message, time.log_time_ns)
             self._next_message = next(self._messages, None)
 
     def _read_files(self, paths: Sequence[Path]) -> Generator[tuple[_Time, Role, Any]]:
@@ -96,12 +99,26 @@ class BagSensorReader:
 
         names = self._state.topics.names
         streams = [sort_rows(role, file.get_table(name)) for role, name in names.items()]
+        image_keys, comparison_time_ns = counts + 1j * times_ns, 0
+        image_order = np.argsort(image_keys)
+        image_keys = image_keys[image_order]
         for time, role, row in heapq.merge(*streams):
+            is_due = abs(row[2] - comparison_time_ns) >= _CLOCK_INTERVAL_NS
+            if role == "gps" and is_due and len(images):
+                comparison_time_ns = row[2]
+                index = max(int(np.searchsorted(image_keys, complex(*time), "right")) - 1, 0)
+                self._add_reference_image(file, images[image_order[index]].tolist())
             message, _, error = file.read_row(row)
             if error:
                 self.damaged_topics.add(names[role])
             else:
                 yield time, role, message
+
+    def _add_reference_image(self, file: BagFile, row: list[int]) -> None:
+        """The frames are behind the poses, so the image before a fix is read here too."""
+        message, log_time_ns, error = file.read_row(row)
+        if not error:
+            self._state.fix_clock.add_image(get_stamp_ns(message), log_time_ns)
 
 
 def _find_nearest_images(images: np.ndarray, table: np.ndarray) -> np.ndarray:

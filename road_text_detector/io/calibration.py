@@ -21,6 +21,11 @@ _MATRIX_KEYS = (
     "rectification_matrix",
     "projection_matrix",
 )
+_INI_KEYS = dict(
+    zip(("camera matrix", "distortion", "rectification", "projection"), _MATRIX_KEYS, strict=True)
+)
+_KALIBR_MODELS = {"radtan": "plumb_bob", "none": "plumb_bob", "equi": "equidistant"}
+_RATIONAL_COEFFICIENT_COUNT = 8
 
 
 class Calibration(NamedTuple):
@@ -95,21 +100,78 @@ def _rectify_window(raw: CameraModel, rectified: CameraModel) -> tuple[int, int,
 
 
 def read_calibration(path: Path) -> Calibration:
-    """Read the YAML of ROS's `camera_calibration`, or of OpenCV's calibration sample."""
-    text = re.sub(r"\A%YAML:.*", "", read_text(path, MAX_BYTES))  # OpenCV's invalid directive
+    """Read ROS's YAML or INI, the YAML of OpenCV's calibration sample, or Kalibr's camchain."""
+    text = read_text(path, MAX_BYTES)
+    is_ini = re.search(r"(?im)^[ \t]*\[image\]", text)
+    fields = {} if is_ini else _load_yaml(path, text)
     try:
-        document = yaml.load(text, yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}:{line}: invalid YAML: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError):
-        document = None
-    try:
-        calibration = _parse_document(_lower_keys(document))
+        calibration = _parse_document(_convert_ini(text) if is_ini else _convert_kalibr(fields))
         make_camera_model(calibration, is_rectified=False)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return calibration
+
+
+def _load_yaml(path: Path, text: str) -> dict[str, Any]:
+    text = re.sub(r"\A%YAML:.*", "", text)  # OpenCV's invalid directive
+    try:
+        return _lower_keys(yaml.load(text, yaml.BaseLoader))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}:{line}: invalid YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError):
+        return {}
+
+
+def _convert_ini(text: str) -> dict[str, Any]:
+    """The fields of ROS's YAML from its INI, in which a key's line precedes those of its values."""
+    values: dict[str, list[str]] = {}
+    key = ""
+    for line in re.sub(r"[#;].*", "", text).lower().splitlines():
+        words = line.split()
+        if words and words[0][0] in "+-.0123456789":
+            values.setdefault(key, []).extend(words)
+        elif words and (key := " ".join(words)) in values:
+            raise InputError(f"{key!r:.40} occurs twice; keep only the camera that took the images")
+    for key in ("width", "height", "camera matrix", "distortion"):
+        if key not in values:
+            raise InputError(f"the key {key} is missing; expected ROS's INI calibration")
+    is_rational = len(values["distortion"]) == _RATIONAL_COEFFICIENT_COUNT
+    return {
+        "image_width": " ".join(values["width"]),
+        "image_height": " ".join(values["height"]),
+        "distortion_model": "rational_polynomial" if is_rational else "plumb_bob",
+        **{name: values[key] for key, name in _INI_KEYS.items() if key in values},
+    }
+
+
+def _convert_kalibr(document: dict[str, Any]) -> dict[str, Any]:
+    """The fields of ROS's YAML from a camchain. Any other `document` is returned as it is."""
+    cameras = {name: _lower_keys(value) for name, value in document.items()}
+    names = [name for name, fields in cameras.items() if "intrinsics" in fields]
+    if not names:
+        return document
+    if len(names) > 1:
+        raise InputError(
+            f"it has the cameras {', '.join(names):.100}; keep only the one that took the images"
+        )
+    fields = cameras[names[0]]
+    if (camera_model := str(fields.get("camera_model", "pinhole")).lower()) != "pinhole":
+        raise InputError(f"camera_model is {camera_model!r:.40}, expected pinhole")
+    for key, count in (("intrinsics", 4), ("resolution", 2)):
+        if not (isinstance(fields.get(key), list) and len(fields[key]) == count):
+            raise InputError(f"{key}: expected a list of {count} numbers")
+    model = str(fields.get("distortion_model", "")).lower()
+    if not model or (model != "none" and "distortion_coeffs" not in fields):
+        raise InputError("expected the keys distortion_model and distortion_coeffs")
+    fx, fy, cx, cy = fields["intrinsics"]
+    return {
+        "image_width": fields["resolution"][0],
+        "image_height": fields["resolution"][1],
+        "camera_matrix": [fx, 0, cx, 0, fy, cy, 0, 0, 1],
+        "distortion_model": _KALIBR_MODELS.get(model, model),
+        "distortion_coefficients": fields.get("distortion_coeffs", []),
+    }
 
 
 def _lower_keys(mapping: Any) -> dict[str, Any]:
@@ -120,7 +182,7 @@ def _parse_document(fields: dict[str, Any]) -> Calibration:
     # Without distortion coefficients, a misspelt key would pass for an ideal lens.
     for key in ("image_width", "image_height", *_MATRIX_KEYS[:2]):
         if key not in fields:
-            raise InputError(f"the key {key} is missing; expected a camera calibration in YAML")
+            raise InputError(f"the key {key} is missing; expected a camera calibration")
     width, height = (_parse_size(key, fields[key]) for key in ("image_width", "image_height"))
     k, d, r, p = (_parse_matrix(key, fields.get(key, [])) for key in _MATRIX_KEYS)
     default_model = "fisheye" if fields.get("fisheye_model") == "1" else "plumb_bob"

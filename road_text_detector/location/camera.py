@@ -19,6 +19,8 @@ _COEFFICIENT_COUNTS = {
 IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 _MAX_ASPECT_ERROR = 0.01
 _MAX_REPROJECTION_PIXELS = 0.5
+_MAX_CENTRE_SHIFT = 0.12
+"""As a fraction of the size. A matrix for another image size shifts both axes equally."""
 _MAX_PINHOLE_DEGREES = 100
 _FIELD_OF_VIEW_STD = 0.1
 # OpenCV's default of five iterations leaves errors of many pixels with a wide lens.
@@ -63,6 +65,7 @@ class CameraModel:
             object.__setattr__(self, name, values)
         if min(*self.window[2:], *self.binning, self.matrix[0], self.matrix[4]) <= 0:
             raise InputError("the camera is not calibrated: its size or focal length is 0")
+        self._check_matrix()
         if any(self.distortion):
             self._check_distortion()
 
@@ -98,6 +101,18 @@ class CameraModel:
         rays[:, :2] = self._normalise_points(points)
         rays /= np.linalg.norm(rays, axis=1, keepdims=True)
         return rays @ np.reshape(self.rectification, (3, 3))
+
+    def _check_matrix(self) -> None:
+        if any(self.matrix[6:8]):
+            raise InputError("the camera matrix is transposed: its last row must be 0, 0, 1")
+        x, y = self.matrix[2], self.matrix[5]
+        shifts = x / max(self.width, 1) - 0.5, y / max(self.height, 1) - 0.5
+        is_scaled = min(map(abs, shifts)) > _MAX_CENTRE_SHIFT > abs(shifts[0] - shifts[1])
+        if is_scaled or max(map(abs, shifts)) > 0.5:
+            raise InputError(
+                f"the camera matrix is for another image size: its principal point ({x:.0f}, "
+                f"{y:.0f}) is far from the centre of {self.width}×{self.height} pixels"
+            )
 
     def _check_distortion(self) -> None:
         model, count = self.distortion_model, len(self.distortion)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from ..results import GeoPosition, Position
 from ..signs.line_history import LineHistory
-from .gps import HORIZONTAL_VARIANCE_FACTOR
+from .failures import Failure
+from .poses import MotionSource
 from .triangulation import MIN_VIEW_COUNT, Intersection, PoseErrors, intersect_rays
+from .vehicles import MAX_LETTER_HEIGHTS, check_intersection, has_own_velocity
 from .views import LineViews, Rig, collect_views
 
 _MAX_LINE_COUNT = 3
@@ -25,19 +26,14 @@ _OUTLINE_OFFSET_STD = 0.2
 """As a fraction of the distance from the line to the sign's centre. The sign's yaw is unknown."""
 _MIN_STD = 0.05
 _MIN_PARALLAX = math.radians(2)
-_MAX_STD_FRACTION, _MAX_STD, _MAX_GEO_STD = 0.12, 4.0, 15.0
+_MAX_STD_FRACTION, _MAX_STD = 0.12, 4.0
+_MAX_ROUGH_STD_FRACTION, _ROUGH_STD_FACTOR = 0.35, 1.5
+"""Up to this fraction of the range, an intersection is better than a range from the text's size.
+
+Its error is skewed, so its std is multiplied by the factor.
+"""
 _MAX_STD_SECONDS = 0.05
 """However near a sign is, the stamps limit its accuracy to the distance of about this time."""
-_MAX_LETTER_HEIGHTS = {"sign": 0.8, "other": 1.5}
-_CLEARANCE_SPEEDS, _MIN_CLEARANCES = (8.0, 20.0), (2.0, 2.5)
-"""At these speeds in m/s, a sign is at least this many metres from the camera's line of travel."""
-
-
-class Failure(Enum):
-    UNCONSTRAINED = auto()
-    """There are too few views with a pose, or too little parallax. An earlier estimate holds."""
-    MOVING = auto()
-    """No fixed sign explains the views."""
 
 
 class Estimate(NamedTuple):
@@ -49,36 +45,90 @@ class Estimate(NamedTuple):
     """The horizontal unit vector from the camera to the sign, in the frame of `position`."""
     geo_direction: complex
     """The same, as east + north × 1j."""
-    lateral_offset: float
+    first_stamp_ns: int
+    """Of the views that were used."""
+    lateral_offset: float = math.nan
     """Metres to the left of the line of travel."""
-    elevation: float
+    elevation: float = math.nan
     """Metres above the camera."""
-    size: float
+    size: float = math.nan
     """The side in metres of a square with the area of the sign's box."""
+    is_rough: bool = False
+    """Whether the views hardly constrain the range. It is reported only at the sign's end."""
 
 
 def estimate_position(histories: Sequence[LineHistory], rig: Rig) -> Estimate | Failure:
     """Locate the line with the most sightings, or if that fails another one."""
-    failure = Failure.UNCONSTRAINED
+    failure = Failure.FEW_VIEWS
     histories = sorted(histories, key=lambda history: len(history.sightings), reverse=True)
     for history in histories[:_MAX_LINE_COUNT]:
         # A short track cannot refute the evidence of a long one.
         if len(history.sightings) < max(MIN_VIEW_COUNT, len(histories[0].sightings) / 2):
             break
-        if not (line := collect_views(history.sightings.list_sightings(), rig)):
+        line = collect_views(history.sightings.list_sightings(), rig)
+        if isinstance(line, Failure):
+            failure = line if failure is Failure.FEW_VIEWS else failure
             continue
-        intersection = intersect_rays(line.views, _get_pose_errors(line))
-        if intersection is None:
-            continue
-        if not intersection.is_consistent:
-            failure = Failure.MOVING
-        elif not _is_constrained(line, intersection):
-            break
-        elif not _is_plausible(line, intersection, history.category):
-            return Failure.MOVING
-        else:
-            return _make_estimate(line, intersection, rig)
+        max_height, errors = MAX_LETTER_HEIGHTS[history.category], _get_pose_errors(line)
+        intersection = intersect_rays(line.views, errors)
+        if intersection and intersection.is_consistent:
+            return _accept_intersection(line, intersection, max_height, rig)
+        if failure not in (Failure.MOVING, Failure.POSSIBLY_MOVING):
+            failure = Failure.INCONSISTENT if intersection else Failure.UNCONSTRAINED
+        if not line.trajectory.has_fault and _is_moving(line, errors, max_height):
+            # An error of the fixes looks the same.
+            is_certain = line.trajectory.source.kind != "gps"
+            failure = Failure.MOVING if is_certain else Failure.POSSIBLY_MOVING
     return failure
+
+
+def make_positions(
+    rig: Rig, source: MotionSource, stamp_ns: int, point: np.ndarray, variance: float, ray: complex
+) -> tuple[Position, GeoPosition | None, complex, complex]:
+    """`point` in the output frame and in degrees, and the direction of `ray` in each, or 0.
+
+    `point` and the horizontal `ray` are in the frame of `source`.
+    """
+    direction = ray and ray / abs(ray)
+    geo_position, geo_direction = None, 0j
+    if geo_point := rig.poses.compute_geo_point(source, complex(*point[:2]), stamp_ns):
+        geo_std, geo_direction = math.sqrt(variance + geo_point.variance), geo_point.rotation
+        geo_position = GeoPosition(geo_point.latitude, geo_point.longitude, geo_std)
+    frame_id, transform = rig.poses.compute_map_transform(source, stamp_ns)
+    x, y, z = (transform[:3, :3] @ point + transform[:3, 3]).tolist()
+    position = Position(frame_id, x, y, z, math.sqrt(variance))
+    return position, geo_position, direction * complex(*transform[:2, 0]), direction * geo_direction
+
+
+def _is_moving(line: LineViews, errors: PoseErrors, max_letter_height: float) -> bool:
+    heading_variance = errors.mount_std**2 + errors.attitude_std**2
+    if errors.heading_covariance is not None:
+        heading_variance += errors.heading_covariance.diagonal().mean()
+    return has_own_velocity(line, max_letter_height, math.sqrt(heading_variance))
+
+
+def _accept_intersection(
+    line: LineViews, intersection: Intersection, max_letter_height: float, rig: Rig
+) -> Estimate | Failure:
+    offsets = intersection.point - line.views.poses[intersection.is_inlier, :3, 3]
+    ranges = np.linalg.norm(offsets, axis=1)
+    cosines = offsets @ offsets[ranges.argmin()] / (ranges * ranges.min())
+    speed = math.hypot(*line.views.pose_rates[intersection.nearest_index, :3, 3])
+    # An unknown mount adds an error in direction, which no amount of parallax removes.
+    fraction = _MAX_STD_FRACTION + _ASSUMED_MOUNT_STD * line.trajectory.is_mount_assumed
+    max_std = min(max(fraction * ranges.min(), _MAX_STD_SECONDS * speed), _MAX_STD)
+    std, has_fault = math.sqrt(intersection.variance), line.trajectory.has_fault
+    if cosines.min() > math.cos(_MIN_PARALLAX) or std > max(
+        max_std, _MAX_ROUGH_STD_FRACTION * ranges.min()
+    ):
+        is_moving = not has_fault and _is_moving(line, _get_pose_errors(line), max_letter_height)
+        return Failure.POSSIBLY_MOVING if is_moving else Failure.UNCONSTRAINED
+    if failure := check_intersection(line, intersection, max_letter_height):
+        return Failure.INCONSISTENT if has_fault else failure
+    if std <= max_std:
+        return _make_estimate(line, intersection, rig)
+    intersection = intersection._replace(variance=(_ROUGH_STD_FACTOR * std) ** 2)
+    return _make_estimate(line, intersection, rig)._replace(is_rough=True)
 
 
 def _get_pose_errors(line: LineViews) -> PoseErrors:
@@ -89,34 +139,6 @@ def _get_pose_errors(line: LineViews) -> PoseErrors:
         trajectory.point_covariance,
         trajectory.heading_covariance,
     )
-
-
-def _is_constrained(line: LineViews, intersection: Intersection) -> bool:
-    offsets = intersection.point - line.views.poses[intersection.is_inlier, :3, 3]
-    ranges = np.linalg.norm(offsets, axis=1)
-    cosines = offsets @ offsets[ranges.argmin()] / (ranges * ranges.min())
-    speed = math.hypot(*line.views.pose_rates[intersection.nearest_index, :3, 3])
-    # An unknown mount adds an error in direction, which no amount of parallax removes.
-    fraction = _MAX_STD_FRACTION + _ASSUMED_MOUNT_STD * line.trajectory.is_mount_assumed
-    max_std = min(max(fraction * ranges.min(), _MAX_STD_SECONDS * speed), _MAX_STD)
-    return bool(cosines.min() <= math.cos(_MIN_PARALLAX) and intersection.variance <= max_std**2)
-
-
-def _is_plausible(line: LineViews, intersection: Intersection, category: str) -> bool:
-    """The rays to a vehicle of constant velocity meet too, at a point whose range is scaled.
-
-    An overtaken vehicle's text then appears too large, and an oncoming one's too close to the path.
-    """
-    index = intersection.nearest_index
-    offset = intersection.point - line.views.poses[index, :3, 3]
-    distance, velocity = math.hypot(*offset), line.views.pose_rates[index, :3, 3]
-    if line.letter_heights[index] * distance > _MAX_LETTER_HEIGHTS.get(category, 0):
-        return False
-    speed = math.hypot(*velocity)
-    if speed < _CLEARANCE_SPEEDS[0]:
-        return True
-    min_clearance = np.interp(speed, _CLEARANCE_SPEEDS, _MIN_CLEARANCES)
-    return bool(distance**2 - (offset @ velocity / speed) ** 2 >= min_clearance**2)
 
 
 def _find_outline(line: LineViews, intersection: Intersection) -> tuple[np.ndarray, float]:
@@ -155,24 +177,12 @@ def _make_estimate(line: LineViews, intersection: Intersection, rig: Rig) -> Est
         rig.focal_length_std * math.hypot(lateral_offset, offset[2]),
     )
     variance = intersection.variance + math.hypot(*errors) ** 2
-    if trajectory.point_covariance is not None:
-        variance += HORIZONTAL_VARIANCE_FACTOR * trajectory.point_covariance[index, index]
-    direction = np.exp(1j * np.angle(complex(*(point - line.views.poses[0, :3, 3])[:2])))
-
-    geo_position, geo_direction = None, 0j
-    if geo_point := rig.poses.compute_geo_point(trajectory.source, complex(*point[:2]), stamp_ns):
-        geo_std, geo_direction = math.sqrt(variance + geo_point.variance), geo_point.rotation
-        if geo_std <= _MAX_GEO_STD:
-            geo_position = GeoPosition(geo_point.latitude, geo_point.longitude, geo_std)
-    frame_id, transform = rig.poses.compute_map_transform(trajectory.source, stamp_ns)
-    x, y, z = (transform[:3, :3] @ point + transform[:3, 3]).tolist()
-    return Estimate(
-        Position(frame_id, x, y, z, math.sqrt(variance)),
-        geo_position,
-        rig.poses.id,
-        complex(direction * complex(*transform[:2, 0])),
-        complex(direction * geo_direction),
-        float(lateral_offset),
-        float(offset[2]),
-        size,
+    variance += trajectory.get_point_variance(index)
+    ray = complex(*(point - line.views.poses[0, :3, 3])[:2])
+    position, geo_position, direction, geo_direction = make_positions(
+        rig, trajectory.source, stamp_ns, point, variance, ray
     )
+    return Estimate(
+        position, geo_position, rig.poses.id, direction, geo_direction,
+        int(line.stamps_ns[0]), float(lateral_offset), float(offset[2]), size,
+    )  # fmt: skip

@@ -15,17 +15,31 @@ DRIFT_SECONDS = 60.0
 """The correlation time of a receiver's error."""
 HORIZONTAL_VARIANCE_FACTOR = 1.5
 """With this multiple of one axis's variance, 2 std is the 95% radius of a circular error."""
-_MAX_STD = 20.0
+MAX_STD = 100.0
 _MIN_INTERVAL_NS = 240_000_000
-_MAX_FIX_COUNT = 48
+_RETENTION_NS = 120 * SECOND_NS
 _MAX_REPEAT_NS = 2 * SECOND_NS
 
 
+class RawFixes(NamedTuple):
+    stamps_ns: np.ndarray
+    points: np.ndarray
+    stds: np.ndarray
+
+
 class Fixes(NamedTuple):
+    """Fixes whose faults have been removed or corrected."""
+
     stamps_ns: np.ndarray
     points: np.ndarray
     std: float
-    """The median of the fixes."""
+    """Of each axis, of the error that drifts."""
+    jump_covariance: np.ndarray
+    """Of each axis, between the fixes, of the corrections of jumps."""
+    bias_variance: float
+    """The sum of both axes, of the error that all fixes share, such as that of their clock."""
+    has_fault: bool
+    """Whether the receiver froze or jumped among these fixes."""
 
 
 class GpsTrack:
@@ -34,7 +48,11 @@ class GpsTrack:
     def __init__(self) -> None:
         self.frame_id = ""
         """The antenna's frame."""
-        self._series = TimeSeries(3, _MIN_INTERVAL_NS)
+        self.clock_std = 0.0
+        """The constant error of the stamps, in seconds."""
+        self.is_inaccurate = False
+        """Whether the latest fix was skipped because its std exceeds `MAX_STD`."""
+        self.clear_fixes()
         self._projection: Any = None
         self._last_change = 0, math.nan, math.nan
 
@@ -44,7 +62,8 @@ class GpsTrack:
 
     def add_fix(self, stamp_ns: int, latitude: float, longitude: float, std: float) -> None:
         """Add a fix, unless it is invalid. Without a fix, some receivers report 0° N 0° E."""
-        is_valid = abs(latitude) <= 90 and abs(longitude) <= 360 and 0 < std <= _MAX_STD
+        self.is_inaccurate = std > MAX_STD
+        is_valid = abs(latitude) <= 90 and abs(longitude) <= 360 and 0 < std <= MAX_STD
         if not is_valid or latitude == longitude == 0:
             return
         # Loggers repeat a fix until the next. If that takes long, the vehicle is stationary.
@@ -62,19 +81,15 @@ class GpsTrack:
 
     def clear_fixes(self) -> None:
         """Discard the fixes, and keep the plane."""
-        self._series = TimeSeries(3, _MIN_INTERVAL_NS)
+        self._series = TimeSeries(3, _MIN_INTERVAL_NS, _RETENTION_NS)
 
     def drop_oldest_segment(self) -> None:
         self._series.drop_oldest_segment()
 
-    def get_fixes(self, first_ns: int, last_ns: int) -> Fixes:
-        """The fixes in an interval and one more on each side, thinned to a bounded number."""
+    def get_fixes(self, first_ns: int, last_ns: int) -> RawFixes:
+        """The fixes in an interval, and one more on each side."""
         stamps_ns, rows = self._series.get_window(first_ns, last_ns)
-        if len(rows) > _MAX_FIX_COUNT:
-            indices = np.linspace(0, len(rows) - 1, _MAX_FIX_COUNT).round().astype(int)
-            stamps_ns, rows = stamps_ns[indices], rows[indices]
-        std = float(np.sort(rows[:, 2])[len(rows) // 2]) if len(rows) else DEFAULT_STD
-        return Fixes(stamps_ns, rows[:, 0] + 1j * rows[:, 1], std)
+        return RawFixes(stamps_ns, rows[:, 0] + 1j * rows[:, 1], rows[:, 2])
 
     def convert_to_degrees(self, point: complex) -> tuple[float, float]:
         """The latitude and the longitude of a point of the plane."""

@@ -16,8 +16,8 @@ from .time_series import SECOND_NS, find_covered_stamps, find_neighbours
 
 MARGIN_NS = 4 * SECOND_NS
 """Fixes this long before and after a stamp affect the path at that stamp."""
-_MIN_FIX_COUNT = 3
-_MAX_GAP_NS, _MAX_AGE_NS = 6 * SECOND_NS, SECOND_NS
+_MAX_GAP_NS, _MAX_AGE_NS = 60 * SECOND_NS, 7 * SECOND_NS
+_MAX_HEADING_GAP_NS, _MAX_HEADING_AGE_NS = 15 * SECOND_NS, SECOND_NS
 # The prior of the path is a Matérn 5/2 process around a constant velocity.
 _ACCELERATION_STD, _PATH_SECONDS = 1.5, 15.0
 _RATE = math.sqrt(5) / _PATH_SECONDS
@@ -31,27 +31,26 @@ _MIN_SPEED = 1.0
 _MAX_HEADING_STD = math.radians(12)
 
 
-class Path(NamedTuple):
+class GpsTrajectory(NamedTuple):
     """One item, or one row and column, for each stamp."""
 
     points: np.ndarray
-    """NaN where the fixes are stale or the heading is unknown."""
+    """NaN where the fixes are stale."""
     headings: np.ndarray
-    """Unit complex numbers."""
+    """Unit complex numbers, and NaN where the heading is unknown."""
     point_covariance: np.ndarray
     """Of each horizontal axis."""
     heading_covariance: np.ndarray
 
 
-def estimate_path(fixes: Fixes, stamps_ns: np.ndarray) -> Path | None:
-    if len(fixes.points) < _MIN_FIX_COUNT:
-        return None
+def estimate_path(fixes: Fixes, stamps_ns: np.ndarray) -> GpsTrajectory:
     fix_times, times = ((s - stamps_ns[0]) / SECOND_NS for s in (fixes.stamps_ns, stamps_ns))
     mean_velocity = (fixes.points[-1] - fixes.points[0]) / (fix_times[-1] - fix_times[0])
     start = fixes.points[0] - mean_velocity * fix_times[0]
     offsets = fixes.points - start - mean_velocity * fix_times
-    noise_std = math.hypot(_NOISE_FRACTION * fixes.std, _STAMP_STD_SECONDS * abs(mean_velocity))
-    precision = _fit_precision(fix_times, offsets, fixes.std, noise_std)
+    covariance = compute_fix_covariance(fix_times, fixes.std) + fixes.jump_covariance
+    noise_std = compute_noise_std(fixes.std, abs(mean_velocity))
+    precision = _fit_precision(covariance, offsets, noise_std)
 
     point_kernel, slope_kernel, _ = _compute_kernels(times, fix_times)
     point_prior, _, velocity_prior = _compute_kernels(times, times)
@@ -64,10 +63,24 @@ def estimate_path(fixes: Fixes, stamps_ns: np.ndarray) -> Path | None:
     heading_covariance = velocity_covariance / np.outer(speeds, speeds)
 
     neighbour_stamps_ns = fixes.stamps_ns[find_neighbours(fixes.stamps_ns, stamps_ns)]
-    is_valid = find_covered_stamps(neighbour_stamps_ns, stamps_ns, _MAX_GAP_NS, _MAX_AGE_NS)
-    is_valid &= (speeds >= _MIN_SPEED) & (heading_covariance.diagonal() <= _MAX_HEADING_STD**2)
-    points[~is_valid] = np.nan
-    return Path(points, velocities / speeds, point_covariance, heading_covariance)
+    points[~find_covered_stamps(neighbour_stamps_ns, stamps_ns, _MAX_GAP_NS, _MAX_AGE_NS)] = np.nan
+    has_heading = find_covered_stamps(
+        neighbour_stamps_ns, stamps_ns, _MAX_HEADING_GAP_NS, _MAX_HEADING_AGE_NS
+    )
+    has_heading &= (speeds >= _MIN_SPEED) & (heading_covariance.diagonal() <= _MAX_HEADING_STD**2)
+    headings = np.where(has_heading, velocities / speeds, np.nan)
+    return GpsTrajectory(points, headings, point_covariance, heading_covariance)
+
+
+def compute_fix_covariance(times: np.ndarray, drift_std: float) -> np.ndarray:
+    """Of one axis of the fixes at `times` in seconds: the path's prior plus the drift."""
+    drift = drift_std**2 * np.exp(-np.abs(times[:, None] - times) / DRIFT_SECONDS)
+    return _compute_kernels(times, times)[0] + drift
+
+
+def compute_noise_std(drift_std: float, speed: float) -> float:
+    """The uncorrelated error of a fix, in metres."""
+    return math.hypot(_NOISE_FRACTION * drift_std, _STAMP_STD_SECONDS * speed)
 
 
 def _compute_kernels(
@@ -84,13 +97,9 @@ def _compute_kernels(
     )
 
 
-def _fit_precision(
-    times: np.ndarray, offsets: np.ndarray, drift_std: float, noise_std: float
-) -> np.ndarray:
+def _fit_precision(covariance: np.ndarray, offsets: np.ndarray, noise_std: float) -> np.ndarray:
     """The inverse covariance of the fixes, with the noise adapted to leave-one-out residuals."""
-    drift = drift_std**2 * np.exp(-np.abs(times[:, None] - times) / DRIFT_SECONDS)
-    covariance = _compute_kernels(times, times)[0] + drift
-    noise_variances = np.full(len(times), noise_std**2)
+    noise_variances = np.full(len(offsets), noise_std**2)
     for _ in range(_MAX_FIT_COUNT):
         precision = np.linalg.inv(covariance + np.diag(noise_variances))
         scores = np.abs(precision @ offsets) / np.sqrt(2 * precision.diagonal())

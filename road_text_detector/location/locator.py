@@ -7,15 +7,20 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..results import Sign, SignEvent
 from ..signs.observations import FrameInfo
 from ..signs.sign_track import SignTrack
 from .camera import CameraModel
-from .estimate import Estimate, Failure, estimate_position
+from .estimate import Estimate, estimate_position
+from .failures import Failure
 from .poses import Pose, PoseBuffer
+from .rough import estimate_rough_position, is_followed
 from .sign_map import SignMap
 from .time_series import SECOND_NS
-from .views import Rig
+from .vehicles import MAX_STICKER_ELEVATION, find_speed_rows
+from .views import MAX_SPAN_SECONDS, Rig
 
 _MAX_CAMERA_COUNT = 256
 # An estimate takes about 2 ms. Signs in view share a budget, however many there are: one estimate
@@ -23,14 +28,21 @@ _MAX_CAMERA_COUNT = 256
 _BUDGET_FRAMES, _BUDGET_SECONDS, _MAX_BUDGET = 22, 1.5, 3.0
 _MIN_SIZE_CHANGE, _MAX_INTERVAL_SECONDS = math.log(1.25), 2.0
 """An estimate is due after this change of the sign's log size, or after this time."""
-_MAX_STD_GROWTH = 2.0
+_VEHICLE_FAILURES = Failure.MOVING, Failure.POSSIBLY_MOVING
 
 
 @dataclass
 class _SignState:
-    attempt_time_s: float
-    attempt_log_size: float
-    estimate: Estimate | None = None
+    attempt_time_s: float = 0.0
+    attempt_log_size: float = 0.0
+    result: Estimate | Failure = Failure.FEW_VIEWS
+    is_in_speed_row: bool = False
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The estimate to report while the sign is in view."""
+        result = self.result
+        return result if isinstance(result, Estimate) and not result.is_rough else None
 
 
 class SignLocator:
@@ -48,6 +60,8 @@ class SignLocator:
         self._own_poses = PoseBuffer()
         self._poses: PoseBuffer | None = None
         self._budget = _MAX_BUDGET
+        self._has_triangulated = False
+        """Whether a sign has confirmed the camera's assumed direction and the poses' scale."""
 
     def start_frame(
         self, info: FrameInfo, camera: CameraModel | None, pose: Pose | PoseBuffer | None
@@ -72,8 +86,10 @@ class SignLocator:
     ) -> tuple[list[Sign], list[SignEvent]]:
         """`signs` and `events` with positions. A sign that gains or loses its own is `updated`."""
         if not (self._poses and self._cameras) and not self._states:
-            return signs, events
+            return signs, [self._locate_event(event) for event in events]
         due_id = self._select_due_sign(signs)
+        for sign_id in find_speed_rows(signs):
+            self._get_state(sign_id).is_in_speed_row = True
         has_changed = due_id is not None and self._update_estimate(due_id)
         signs = [self._add_position(sign) for sign in signs]
         if has_changed and all(event.sign.id != due_id for event in events):
@@ -89,25 +105,35 @@ class SignLocator:
         return sign_id if urgency >= 1 else None
 
     def _compute_urgency(self, sign_id: int) -> float:
-        track = self._get_track(sign_id)
-        log_size = math.log(track.box.size)
-        state = self._states.setdefault(sign_id, _SignState(track.first.time_s, log_size))
+        state, log_size = self._get_state(sign_id), math.log(self._get_track(sign_id).box.size)
         return max(
             abs(log_size - state.attempt_log_size) / _MIN_SIZE_CHANGE,
             (self._time_s - state.attempt_time_s) / _MAX_INTERVAL_SECONDS,
         )
 
+    def _get_state(self, sign_id: int) -> _SignState:
+        if sign_id not in self._states:
+            track = self._get_track(sign_id)
+            self._states[sign_id] = _SignState(track.first.time_s, math.log(track.box.size))
+        return self._states[sign_id]
+
     def _locate_event(self, event: SignEvent) -> SignEvent:
         if event.kind != "ended":
             return replace(event, sign=self._add_position(event.sign))
-        if event.is_withdrawn:
-            self._states.pop(event.sign.id, None)
-            return event
-        self._update_estimate(event.sign.id)
-        sign, track = self._add_position(event.sign), self._get_track(event.sign.id)
-        if (state := self._states.pop(sign.id, None)) and state.estimate:
+        sign = event.sign
+        result = None if event.is_withdrawn else self._make_final_estimate(sign.id)
+        self._states.pop(sign.id, None)
+        if isinstance(result, Estimate):
+            sign = replace(sign, position=result.position, geo_position=result.geo_position)
+            if not result.geo_position and self._poses and self._poses.has_fixes:
+                sign = replace(sign, position_failure=Failure.FIX_GAP.value)
+            track = self._get_track(sign.id)
             times_s = track.first.time_s, track.last.time_s
-            sign = replace(sign, map_point=self._map.add_sign(sign, state.estimate, times_s))
+            sign = replace(sign, map_point=self._map.add_sign(sign, result, times_s))
+        elif result:
+            sign = replace(sign, position_failure=result.value)
+        if result is Failure.MOVING:
+            return SignEvent("ended", replace(sign, lines=[], score=0.0), is_withdrawn=True)
         return replace(event, sign=sign)
 
     def _add_position(self, sign: Sign) -> Sign:
@@ -115,27 +141,50 @@ class SignLocator:
             return replace(sign, position=estimate.position, geo_position=estimate.geo_position)
         return sign
 
+    def _make_final_estimate(self, sign_id: int) -> Estimate | Failure:
+        self._update_estimate(sign_id)
+        state, track = self._states[sign_id], self._get_track(sign_id)
+        rig, result = self._make_rig(track.last.size), state.result
+        if isinstance(rig, Failure) or result is Failure.MOVING:
+            return result
+        if is_followed(track.accepted_histories, self._get_stamp_ns(track.first), rig):
+            return Failure.MOVING
+        if state.estimate:
+            self._has_triangulated = True
+            return result
+        if isinstance(result, Estimate):
+            return result if result.geo_position else Failure.UNCONSTRAINED
+        if result in _VEHICLE_FAILURES or not rig.poses.has_fixes:
+            return result
+        return estimate_rough_position(track.accepted_histories, rig)
+
     def _update_estimate(self, sign_id: int) -> bool:
         """Estimate the position again. Returns whether it appeared or vanished."""
-        track = self._get_track(sign_id)
-        if not (rig := self._make_rig(track.last.size)):
+        track, state = self._get_track(sign_id), self._get_state(sign_id)
+        rig, previous = self._make_rig(track.last.size), state.estimate
+        if isinstance(rig, Failure):
+            state.result = previous or rig
             return False
-        state = self._states.setdefault(sign_id, _SignState(0, 0))
         state.attempt_time_s, state.attempt_log_size = self._time_s, math.log(track.box.size)
-        previous, result = state.estimate, estimate_position(track.accepted_histories, rig)
-        if result is Failure.MOVING:
-            state.estimate = None
-        # After a long stop, the poses of the approach have expired.
-        elif isinstance(result, Estimate) and not (
-            previous and result.position.std > _MAX_STD_GROWTH * previous.position.std
+        result = estimate_position(track.accepted_histories, rig)
+        # With a camera that looks backwards, or a time-lapse video, every sign appears to move.
+        if result is Failure.MOVING and not (
+            self._has_triangulated or rig.poses.has_mount(rig.frame_id)
         ):
-            state.estimate = result
+            result = Failure.POSSIBLY_MOVING
+        if previous and _is_superior(previous, result, self._get_stamp_ns(track.last), rig):
+            result = previous
+        is_low = isinstance(result, Estimate) and result.elevation < MAX_STICKER_ELEVATION
+        state.result = Failure.MOVING if is_low and state.is_in_speed_row else result
         return (previous is None) != (state.estimate is None)
 
-    def _make_rig(self, image_size: tuple[int, int]) -> Rig | None:
-        camera = self._cameras[-1][1] if self._cameras else None
-        if not (self._poses and camera and camera.fits_image(image_size)):
-            return None
+    def _make_rig(self, image_size: tuple[int, int]) -> Rig | Failure:
+        if not self._cameras:
+            return Failure.NO_CAMERA
+        if not (camera := self._cameras[-1][1]).fits_image(image_size):
+            return Failure.IMAGE_SIZE
+        if not self._poses:
+            return Failure.NO_POSES
         return Rig(
             self._poses,
             camera.frame_id,
@@ -156,3 +205,21 @@ class SignLocator:
         if self._poses is self._own_poses:
             return round(info.time_s * SECOND_NS)
         return info.stamp_ns or 0
+
+
+def _is_superior(
+    previous: Estimate, result: Estimate | Failure, last_stamp_ns: int, rig: Rig
+) -> bool:
+    """Whether the `previous` estimate of a sign holds against a later `result`."""
+    # After a long stop, the views of the approach are no longer used.
+    if last_stamp_ns - previous.first_stamp_ns > MAX_SPAN_SECONDS * SECOND_NS:
+        return isinstance(result, Failure) or result.position.std > previous.position.std
+    if result in (*_VEHICLE_FAILURES, Failure.INCONSISTENT):
+        return False
+    if isinstance(result, Estimate) and not result.is_rough:
+        return False
+    # Later fixes may have revealed a fault in those that `previous` used.
+    trajectory = rig.poses.compute_gps_trajectory(
+        np.array([previous.first_stamp_ns, last_stamp_ns])
+    )
+    return not (trajectory and trajectory.has_fault)

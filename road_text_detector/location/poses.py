@@ -12,8 +12,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..results import Position
-from . import alignment, gps_motion
-from .gps import DEFAULT_STD, GpsTrack
+from . import gps_motion
+from .failures import Failure
+from .geo_reference import GeoPoint, compute_geo_point
+from .gps import DEFAULT_STD, HORIZONTAL_VARIANCE_FACTOR, GpsTrack
+from .gps_faults import get_screened_fixes
 from .time_series import MIN_REWIND_NS, SECOND_NS
 from .transforms import TransformTree
 
@@ -23,7 +26,7 @@ _ODOMETRY_FRAMES = ("odom", "odom_combined", "map", "world")
 _BUFFER_IDS = itertools.count()
 _VEHICLE_FRAMES = ("base_link", "base_footprint")
 _MAX_CORRECTION_AGE_NS = 30 * SECOND_NS
-_MAX_ROUTE_AGE_NS = 3 * SECOND_NS
+_MAX_ROUTE_AGE_NS = 7 * SECOND_NS
 _OPTICAL_AXES = np.array([(0, 0, 1, 0), (-1, 0, 0, 0), (0, -1, 0, 0), (0, 0, 0, 1)], float)
 """The pose of a forward-facing optical frame in a frame with x forward and z up."""
 
@@ -47,6 +50,9 @@ class MotionSource(NamedTuple):
     """The frame whose motion the source gives."""
 
 
+_GPS_SOURCE = MotionSource("gps", GPS_FRAME, _VEHICLE_FRAMES[0])
+
+
 class Trajectory(NamedTuple):
     """One item, or one row and column, for each stamp."""
 
@@ -58,15 +64,17 @@ class Trajectory(NamedTuple):
     point_covariance: np.ndarray | None = None
     """With GPS alone, of each horizontal axis."""
     heading_covariance: np.ndarray | None = None
+    bias_variance: float = 0.0
+    """With GPS alone, of the error that all poses share."""
+    has_fault: bool = False
+    """With GPS alone, whether the receiver froze or jumped."""
 
-
-class GeoPoint(NamedTuple):
-    latitude: float
-    longitude: float
-    rotation: complex
-    """Rotates a direction x + yj of the local frame into east + north × 1j."""
-    variance: float
-    """What the conversion adds to the point's variance."""
+    def get_point_variance(self, index: int) -> float:
+        """What the error of pose `index` adds to the variance of a position."""
+        if self.point_covariance is None:
+            return 0.0
+        variance = HORIZONTAL_VARIANCE_FACTOR * self.point_covariance[index, index]
+        return float(variance + self.bias_variance)
 
 
 class PoseBuffer:
@@ -110,6 +118,10 @@ class PoseBuffer:
             self._gps.add_fix(stamp_ns, latitude, longitude, std)
             self._gps.frame_id = frame_id
 
+    def set_fix_clock_std(self, seconds: float) -> None:
+        """Set the error of the fixes' clock against that of the images."""
+        self._gps.clock_std = seconds
+
     def clear_motion(self) -> None:
         """Discard the TF transforms that are not static."""
         with self._lock:
@@ -150,6 +162,31 @@ class PoseBuffer:
                     break
         return best
 
+    def compute_gps_trajectory(self, stamps_ns: np.ndarray) -> Trajectory | None:
+        """The antenna's poses without a rotation, so also where its heading is unknown."""
+        with self._lock:
+            return self._follow_fixes(_GPS_SOURCE, stamps_ns, needs_heading=False)
+
+    def has_mount(self, camera_frame: str) -> bool:
+        """Whether TF has the camera's pose on the vehicle."""
+        with self._lock:
+            return self._tree.find_frame(_VEHICLE_FRAMES, camera_frame) is not None
+
+    def find_failure(self, camera_frame: str) -> Failure:
+        """The cause of a missing pose."""
+        if self.find_second_parent(camera_frame):
+            return Failure.TWO_PARENTS
+        sources = self.list_sources(camera_frame)
+        if self._gps.is_inaccurate and all(source.kind == "gps" for source in sources):
+            return Failure.INACCURATE_FIXES
+        return Failure.POSE_GAP if sources else Failure.NO_POSES
+
+    def find_second_parent(self, camera_frame: str) -> tuple[str, ...] | None:
+        """A TF frame above the camera or the vehicle that has had two parents, and the parents."""
+        with self._lock:
+            conflicts = map(self._tree.find_second_parent, (camera_frame, *_VEHICLE_FRAMES))
+            return next(filter(None, conflicts), None)
+
     def compute_map_transform(self, source: MotionSource, stamp_ns: int) -> tuple[str, np.ndarray]:
         """`map` and the transform into it if it is connected, else the source's frame."""
         with self._lock:
@@ -169,17 +206,13 @@ class PoseBuffer:
         with self._lock:
             if source.kind == "gps":
                 return GeoPoint(*self._gps.convert_to_degrees(point), 1 + 0j, 0.0)
-            margin_ns = alignment.MARGIN_NS
-            fixes = self._gps.get_fixes(stamp_ns - margin_ns, stamp_ns + margin_ns)
-            if not len(fixes.points):
-                return None
-            poses = self._compute_local_poses(source, fixes.stamps_ns)
-            poses = poses @ self._compute_antenna_poses(source.body_frame, fixes.stamps_ns)
-            poses[np.abs(fixes.stamps_ns - stamp_ns) > margin_ns] = np.nan
-            if not (fit := alignment.align_to_fixes(poses[:, 0, 3] + 1j * poses[:, 1, 3], fixes)):
-                return None
-            plane_point, variance = fit.transform_point(point)
-            return GeoPoint(*self._gps.convert_to_degrees(plane_point), fit.rotation, variance)
+
+            def compute_antenna_points(stamps_ns: np.ndarray) -> np.ndarray:
+                poses = self._compute_local_poses(source, stamps_ns)
+                poses = poses @ self._compute_antenna_poses(source.body_frame, stamps_ns)
+                return poses[:, 0, 3] + 1j * poses[:, 1, 3]
+
+            return compute_geo_point(self._gps, compute_antenna_points, point, stamp_ns)
 
     def find_position(self, camera_frame: str, stamp_ns: int) -> Position | None:
         """The vehicle's position by TF or odometry, in the frame of the signs' positions."""
@@ -213,29 +246,44 @@ class PoseBuffer:
             yield MotionSource("odometry", *edge)
         if self._gps.has_fixes:
             vehicle_frame = tree.find_frame(_VEHICLE_FRAMES, camera_frame)
-            yield MotionSource("gps", GPS_FRAME, vehicle_frame or _VEHICLE_FRAMES[0])
+            yield _GPS_SOURCE._replace(body_frame=vehicle_frame or _VEHICLE_FRAMES[0])
 
     def _follow_source(
         self, source: MotionSource, camera_frame: str, stamps_ns: np.ndarray
     ) -> Trajectory | None:
-        covariances: tuple[np.ndarray, ...] = ()
-        if source.kind == "gps":
-            margin_ns = gps_motion.MARGIN_NS
-            first_ns, last_ns = int(stamps_ns.min()) - margin_ns, int(stamps_ns.max()) + margin_ns
-            path = gps_motion.estimate_path(self._gps.get_fixes(first_ns, last_ns), stamps_ns)
-            if path is None:
-                return None
+        if source.kind != "gps":
+            trajectory = Trajectory(source, self._compute_local_poses(source, stamps_ns), True)
+        elif gps_trajectory := self._follow_fixes(source, stamps_ns, needs_heading=True):
             antenna = self._compute_antenna_poses(source.body_frame, stamps_ns)
-            points = path.points - path.headings * (antenna[:, 0, 3] + 1j * antenna[:, 1, 3])
-            poses, covariances = _make_level_poses(points, path.headings), path[2:]
+            trajectory, poses = gps_trajectory, gps_trajectory.poses
+            poses[:, :2, 3:] -= poses[:, :2, :2] @ antenna[:, :2, 3:]
         else:
-            poses = self._compute_local_poses(source, stamps_ns)
+            return None
         mounts, is_assumed = self._compute_mounts(source.body_frame, camera_frame, stamps_ns)
-        poses = poses @ mounts
+        poses = trajectory.poses @ mounts
         # Some drivers name a frame with x forward and z up. No camera for signs points upwards.
         if (poses[:, 2, 2] > math.cos(math.radians(20))).any():
             poses = poses @ _OPTICAL_AXES
-        return Trajectory(source, poses, is_assumed, *covariances)
+        return trajectory._replace(poses=poses, is_mount_assumed=is_assumed)
+
+    def _follow_fixes(
+        self, source: MotionSource, stamps_ns: np.ndarray, needs_heading: bool
+    ) -> Trajectory | None:
+        margin_ns = gps_motion.MARGIN_NS
+        first_ns, last_ns = int(stamps_ns.min()) - margin_ns, int(stamps_ns.max()) + margin_ns
+        if not (fixes := get_screened_fixes(self._gps, first_ns, last_ns)):
+            return None
+        points, headings, *covariances = gps_motion.estimate_path(fixes, stamps_ns)
+        poses = _make_level_poses(points, headings if needs_heading else np.ones(len(points)))
+        return Trajectory(
+            source,
+            poses,
+            True,
+            covariances[0],
+            covariances[1],
+            fixes.bias_variance,
+            fixes.has_fault,
+        )
 
     def _compute_local_poses(self, source: MotionSource, stamps_ns: np.ndarray) -> np.ndarray:
         tree = self._tree if source.kind == "tf" else self._odometry

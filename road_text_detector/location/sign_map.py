@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import product
 
-from ..recognition.voting import is_other_message
+from ..recognition.voting import is_fragment
 from ..results import GeoPosition, MapPoint, Position, Sign
 from .estimate import Estimate
 
 _MAX_POINT_COUNT = 20_000
 _MIN_GATE, _GATE_STDS, _MAX_GATE = 1.5, 2.5, 20.0
 """In metres, in combined stds, and in metres."""
+_VETO_STDS = 4.0
+"""Points this many combined stds apart by GPS are distinct, even if equal in a local frame."""
+_MAX_ANONYMOUS_STD = 10.0
+"""In metres. A less accurate point is merged only if its text confirms the match."""
+_MIN_TEXT_SIMILARITY = 0.8
 _EARTH_RADIUS = 6_371_000.0
 _MAX_DIRECTION_CHANGE = math.radians(75)
 _MAX_SIZE_RATIO = 1.6
@@ -116,10 +123,16 @@ def _compute_cost(old: _Entry, new: _Entry) -> float:
     distance, turn = _compute_local_distance(old, new), a.direction * b.direction.conjugate()
     # `map` does not drift, so it is more accurate than GPS. `odom` does.
     is_in_map = distance < math.inf and b.position.frame_id.endswith("map")
-    if not is_in_map and distance >= 1 and (p := old.point.geo_position) and (q := b.geo_position):
+    stds = [old.point.position.std, b.position.std]
+    if (p := old.point.geo_position) and (q := b.geo_position):
         metres = math.dist(_convert_to_cartesian(p), _convert_to_cartesian(q))
-        distance = _scale_distance(metres, p.std, q.std)
-        turn = a.geo_direction * b.geo_direction.conjugate()
+        if metres > _MIN_GATE + _VETO_STDS * math.hypot(p.std, q.std):  # as after a reset of `odom`
+            return math.inf
+        if not is_in_map and distance >= 1:
+            distance, stds = _scale_distance(metres, p.std, q.std), [p.std, q.std]
+            turn = a.geo_direction * b.geo_direction.conjugate()
+    if max(stds) > _MAX_ANONYMOUS_STD and not (old.point.text and new.point.text):
+        return math.inf
     offsets = a.lateral_offset, b.lateral_offset
     if (
         turn.real < math.cos(_MAX_DIRECTION_CHANGE)
@@ -128,15 +141,25 @@ def _compute_cost(old: _Entry, new: _Entry) -> float:
         or _have_other_texts(old.point.text, new.point.text)
     ):
         return math.inf
-    return math.hypot(distance, (a.elevation - b.elevation) / _MAX_ELEVATION_CHANGE)
+    elevation_change = (a.elevation - b.elevation) / _MAX_ELEVATION_CHANGE
+    return distance if math.isnan(elevation_change) else math.hypot(distance, elevation_change)
 
 
 def _have_other_texts(first: str, second: str) -> bool:
     """Whether both have been read, and each has a line that the other lacks."""
     return bool(first and second) and all(
-        any(all(is_other_message(x, y) for y in b.splitlines()) for x in a.splitlines())
+        any(not any(_is_same_line(x, y) for y in b.splitlines()) for x in a.splitlines())
         for a, b in ((first, second), (second, first))
     )
+
+
+def _is_same_line(first: str, second: str) -> bool:
+    """Whether one is whole words of the other, or a respelling with the same numbers."""
+    numbers = [re.findall(r"\d+(?:\.\d+)?", text.replace(",", ".")) for text in (first, second)]
+    if is_fragment(first, second) or is_fragment(second, first):
+        return set(numbers[0]) <= set(numbers[1]) or set(numbers[1]) <= set(numbers[0])
+    similarity = SequenceMatcher(None, first.casefold(), second.casefold()).ratio()
+    return numbers[0] == numbers[1] and similarity >= _MIN_TEXT_SIMILARITY
 
 
 def _merge_points(old: _Entry, new: _Entry) -> MapPoint:

@@ -24,15 +24,16 @@ class _Segment(NamedTuple):
 
 
 class TimeSeries:
-    """The last minute of samples, each of `width` floats.
+    """The samples of the last `retention_ns`, each of `width` floats.
 
     A rewind, as in a looping bag, starts a new segment. Reads use the oldest segment until the
     images rewind too, so an image is never paired with a sample from another pass.
     """
 
-    def __init__(self, width: int, min_interval_ns: int) -> None:
+    def __init__(self, width: int, min_interval_ns: int, retention_ns: int = _RETENTION_NS) -> None:
         """A sample within `min_interval_ns` after another one is dropped."""
         self._width, self._min_interval_ns = width, min_interval_ns
+        self._retention_ns = retention_ns
         self._segments: deque[_Segment] = deque(maxlen=_MAX_SEGMENT_COUNT)
         self._stale_end_ns: int | None = None
         """The last stamp when the images rewound, while the samples have not yet done so."""
@@ -44,8 +45,8 @@ class TimeSeries:
             return
         stamps_ns.insert(index, stamp_ns)
         samples[index * width : index * width] = array("d", values)
-        if stamp_ns - stamps_ns[0] > _RETENTION_NS + 10 * SECOND_NS:
-            expired_count = bisect_left(stamps_ns, stamp_ns - _RETENTION_NS)
+        if stamp_ns - stamps_ns[0] > self._retention_ns + 10 * SECOND_NS:
+            expired_count = bisect_left(stamps_ns, stamp_ns - self._retention_ns)
             del stamps_ns[:expired_count], samples[: expired_count * width]
 
     def drop_oldest_segment(self) -> None:

@@ -21,6 +21,8 @@ class TransformTree:
         self._parents: dict[str, str] = {}
         self._edges: dict[str, TimeSeries | np.ndarray] = {}
         """By child frame, from the least recently updated. A static edge is a matrix."""
+        self._previous_parents: dict[str, str] = {}
+        """Of the frames whose parent has changed."""
 
     def add_transform(
         self,
@@ -35,6 +37,10 @@ class TransformTree:
         if not (math.isfinite(sum(values)) and 0.9 < math.hypot(*rotation) < 1.1):
             return
         parent, child = parent.lstrip("/"), child.lstrip("/")
+        if parent == child:  # as tf2 does
+            return
+        if self._parents.get(child, parent) != parent:
+            self._previous_parents[child] = self._parents[child]
         edge = self._edges.pop(child, None)
         if stamp_ns is None:
             edge = _make_matrices(np.array([values], float))
@@ -45,11 +51,11 @@ class TransformTree:
         self._parents[child], self._edges[child] = parent, edge
         if len(self._edges) > _MAX_FRAME_COUNT:  # some trackers publish a frame for each object
             expired = next(filter(self._is_dynamic, self._edges), child)
-            del self._parents[expired], self._edges[expired]
+            self._remove_edge(expired)
 
     def remove_dynamic_edges(self) -> None:
         for child in list(filter(self._is_dynamic, self._edges)):
-            del self._parents[child], self._edges[child]
+            self._remove_edge(child)
 
     def drop_oldest_segments(self) -> None:
         for edge in self._edges.values():
@@ -61,6 +67,13 @@ class TransformTree:
         """The parent and the child of the last transform that was added."""
         child = next(reversed(self._edges), None)
         return None if child is None else (self._parents[child], child)
+
+    def find_second_parent(self, frame: str) -> tuple[str, ...] | None:
+        """The first of `frame` and its ancestors that has had two parents, and these parents."""
+        for child in self._list_ancestors(frame):
+            if child in self._previous_parents:
+                return child, *sorted((self._parents[child], self._previous_parents[child]))
+        return None
 
     def are_connected(self, first: str, second: str) -> bool:
         return self._list_ancestors(first)[-1] == self._list_ancestors(second)[-1]
@@ -96,6 +109,10 @@ class TransformTree:
             edge = self._interpolate_edge(child, stamps_ns, max_age_ns)
             transforms = _invert_transforms(edge) @ transforms
         return transforms
+
+    def _remove_edge(self, child: str) -> None:
+        del self._parents[child], self._edges[child]
+        self._previous_parents.pop(child, None)
 
     def _is_dynamic(self, child: str) -> bool:
         return isinstance(self._edges[child], TimeSeries)

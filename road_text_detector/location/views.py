@@ -11,10 +11,13 @@ import numpy as np
 from ..signs.observations import FrameInfo
 from ..signs.sightings import Sighting
 from .camera import CameraModel
+from .failures import Failure
 from .poses import PoseBuffer, Trajectory
 from .time_series import SECOND_NS
 from .triangulation import MIN_VIEW_COUNT, Views
 
+MAX_SPAN_SECONDS = 30.0
+"""Views this long before a line's last one are not used. The poses are about to expire."""
 _MAX_VIEW_COUNT = 20
 _MAX_ASPECT_CHANGE = 0.25
 """In log units. A line that has split or merged has another centre."""
@@ -49,22 +52,33 @@ class LineViews(NamedTuple):
     """The angular side of a square with the area of the sign's box."""
 
 
-def collect_views(sightings: Sequence[Sighting], rig: Rig) -> LineViews | None:
-    """A bounded number of the views that have a pose. None if there are too few."""
-    sightings, pixel_sizes = _select_sightings(sightings)
+def measure_sightings(
+    sightings: Sequence[Sighting], rig: Rig
+) -> tuple[list[Sighting], np.ndarray, np.ndarray, np.ndarray]:
+    """A bounded number of `sightings`, their sizes in pixels, their rays and their angular sizes.
+
+    A size is a width and a height. The rays are those of `_compute_rays`.
+    """
+    first_time_s = sightings[-1].info.time_s - MAX_SPAN_SECONDS
+    selected, sizes = _select_sightings([s for s in sightings if s.info.time_s >= first_time_s])
+    rays = _compute_rays(selected, rig)
+    return selected, sizes, rays, np.linalg.norm(rays[:, 1:5:2] - rays[:, 2:5:2], axis=2)
+
+
+def collect_views(sightings: Sequence[Sighting], rig: Rig) -> LineViews | Failure:
+    """A bounded number of the views that have a pose."""
+    sightings, pixel_sizes, rays, angles = measure_sightings(sightings, rig)
     if (count := len(sightings)) < MIN_VIEW_COUNT:
-        return None
+        return Failure.FEW_VIEWS
     stamps_ns = np.array([rig.get_stamp_ns(sighting.info) for sighting in sightings])
     query_stamps_ns = np.concatenate([stamps_ns, stamps_ns - _RATE_INTERVAL_NS])
     if not (trajectory := rig.poses.compute_trajectory(rig.frame_id, query_stamps_ns)):
-        return None
+        return rig.poses.find_failure(rig.frame_id)
     poses, earlier_poses = trajectory.poses[:count], trajectory.poses[count:]
     pose_rates = (poses - earlier_poses) * (SECOND_NS / _RATE_INTERVAL_NS)
-    rays = _compute_rays(sightings, rig)
-    angles = np.linalg.norm(rays[:, 1:5:2] - rays[:, 2:5:2], axis=2)  # the width and the height
     indices = np.flatnonzero(np.isfinite(pose_rates.sum(axis=(1, 2)) + angles.sum(axis=1)))
     if len(indices) < MIN_VIEW_COUNT:
-        return None
+        return rig.poses.find_failure(rig.frame_id)
     rays, angles, pixel_sizes = rays[indices], angles[indices], pixel_sizes[indices]
     fractions = _EXTENT_STD + _PIXEL_STD / pixel_sizes
     stds = np.column_stack([fractions * angles, 1.5 * fractions[:, 1]])

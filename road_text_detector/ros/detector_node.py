@@ -129,6 +129,7 @@ class DetectorNode(LifecycleNode):
 
     def _publish_changes(self, header: Header, signs: list[Sign], events: list[SignEvent]) -> None:
         if events:
+            self._diagnostics.record_events(events)
             self._event_publisher.publish(make_event_array(MESSAGE_TYPES, header, events))
         if markers := self._markers.make_update(header.stamp, signs, events):
             self._marker_publisher.publish(markers)
@@ -145,6 +146,7 @@ class DetectorNode(LifecycleNode):
         self._diagnostics_publisher.publish(DiagnosticArray(header=header, status=[status]))
 
     def _enqueue_frame(self, frame: InputFrame) -> None:
+        self._sensors.state.fix_clock.add_image(frame.stamp_ns, time.time_ns())
         self._queue.put_frame(frame, max_size=self._settings.config.node.queue)
 
     def _try_process_frame(self, frame: InputFrame, dropped_count: int) -> None:
@@ -160,7 +162,8 @@ class DetectorNode(LifecycleNode):
         image = frame.decode_image()
         decoded_time = time.perf_counter()
         self._sensors.take_messages()
-        state = self._sensors.state
+        state, geometry = self._sensors.state, pipeline.config.location.image_geometry
+        state.set_image_properties(frame.header.frame_id, geometry)
         result = pipeline.process_frame(
             image,
             frame.stamp_ns,

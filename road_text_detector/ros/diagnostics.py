@@ -1,4 +1,4 @@
-"""The node's rates, durations and frame errors, for `/diagnostics` and the log."""
+"""The node's rates, durations, sign counts and frame errors, for `/diagnostics` and the log."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ..errors import InputError
+from ..location.sign_counts import SignCounts, format_causes
+from ..results import SignEvent
 
 _LOG_PERIOD_SECONDS = 5.0
 
@@ -32,13 +34,17 @@ class Diagnostics:
         self._lock = threading.Lock()
         self._frame_durations: list[dict[str, float]] = []
         self._period_start, self._previous_received_count = time.monotonic(), 0
-        self._bad_frame_count = 0
+        self._bad_frame_count, self._signs = 0, SignCounts()
         self._frame_error = self._frame_warning = ""
         self._log_times: dict[str, float] = {}
 
     def record_frame(self, stage_seconds: dict[str, float]) -> None:
         with self._lock:
             self._frame_durations.append(stage_seconds)
+
+    def record_events(self, events: list[SignEvent]) -> None:
+        with self._lock:
+            self._signs.add_events(events)
 
     def record_error(self, error: Exception) -> None:
         """Count a frame whose decoding or processing raised `error`."""
@@ -69,6 +75,13 @@ class Diagnostics:
             frames, self._frame_durations = self._frame_durations, []
             error, warning = error or self._frame_error, warning or self._frame_warning
             self._frame_error = self._frame_warning = ""
+            sign_values = {
+                "signs": str(self._signs.sign_count),
+                "read signs": str(self._signs.read_count),
+                "signs without a position": format_causes(self._signs.without_position),
+                "signs without a latitude": format_causes(self._signs.without_latitude),
+                "signs withdrawn as on a vehicle": str(self._signs.vehicle_count),
+            }
         now = time.monotonic()
         period, self._period_start = now - self._period_start, now
         input_rate = (received_count - self._previous_received_count) / period
@@ -81,6 +94,7 @@ class Diagnostics:
             "dropped frames": str(dropped_count),
             "bad frames": str(self._bad_frame_count),
             "lost frames (%)": f"{100 * loss_fraction:.1f}",
+            **sign_values,
         }
         for stage in dict.fromkeys(stage for frame in frames for stage in frame):
             values[f"{stage} (ms)"] = f"{1e3 * median(f.get(stage, 0) for f in frames):.2f}"

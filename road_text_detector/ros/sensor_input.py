@@ -65,7 +65,7 @@ class SensorInput:
                 with subscription.handle:
                     take = partial(subscription.handle.take_message, subscription.msg_type, False)
                     for message, _ in islice(iter(take, None), _QUEUE_DEPTH):
-                        self.state.add_message(spec.role, message)
+                        self.state.add_message(spec.role, message, time.time_ns())
 
     def destroy_subscriptions(self) -> None:
         with self._lock:
@@ -78,7 +78,7 @@ class SensorInput:
             return
         self._check_time = now
         problem = self.state.describe_problem(image_size, stamp_ns - _POSE_DELAY_NS)
-        messages = [f"No positions: {problem}"] if problem else self.state.list_open_choices()
+        messages = [f"No positions: {problem}"] if problem else self.state.list_warnings()
         self._failed_check_count = self._failed_check_count + 1 if messages else 0
         if self._failed_check_count >= _MAX_FAILED_CHECK_COUNT:
             for message in sorted(set(messages) - self._logged_messages):

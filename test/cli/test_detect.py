@@ -34,7 +34,7 @@ def test_each_bad_file_gives_one_error_and_other_inputs_are_processed(tmp_path, 
         (tmp_path / name).write_bytes(data)
     run = run_cli("detect", tmp_path / "absent.jpg", tmp_path, "-o", tmp_path / "out.jsonl")
     assert run.returncode == 1 and len(read_rows(tmp_path / "out.jsonl")) == 1
-    reported_names = sorted(row.split(": ")[1].split("/")[-1] for row in run.stderr.splitlines())
+    reported_names = sorted(row.split(": ")[1].split("/")[-1] for row in get_error_lines(run))
     assert reported_names == sorted([*bad_files, "absent.jpg"])
 
 

@@ -4,7 +4,7 @@
 
 install_python 3.10 python
 python/bin/python -m pip install "$package" pytest mcap psutil rosbags-image \
-  {av==17.0,gpxpy==1.4,jinja2==3.0,numpy==1.21,opencv-python-headless==4.5.4}'.*' \
+  {av==17.0,jinja2==3.0,numpy==1.21,opencv-python-headless==4.5.4}'.*' \
   {pillow==10.1,pyproj==3.3,scikit-learn==1.1,scipy==1.8,tqdm==4.60}'.*'
 compare_detections python/bin/road-text
 

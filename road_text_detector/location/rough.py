@@ -1,0 +1,96 @@
+"""A position from the vehicle's and the text's size, for a sign that cannot be triangulated."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..signs.line_history import LineHistory
+from .estimate import Estimate, make_positions
+from .failures import Failure
+from .poses import Trajectory
+from .time_series import SECOND_NS
+from .vehicles import MAX_LETTER_HEIGHTS
+from .views import MAX_SPAN_SECONDS, Rig, measure_sightings
+
+_HEIGHT_MEAN, _HEIGHT_STD = 0.3, 0.27
+"""Of a line, as fractions of the maximum letter height of its category."""
+_MIN_TRAVEL = 1.0
+_MAX_STATIONARY_GROWTH = 1.5
+_MAX_RANGE_COUNT = 1.5
+"""Fixed text leaves the view before the camera has travelled this multiple of its largest range."""
+
+
+class _Approach(NamedTuple):
+    """The views of a sign's most often seen line, in order of time."""
+
+    stamps_ns: np.ndarray
+    rays: np.ndarray
+    max_ranges: np.ndarray
+    """In metres: the range at which the letters would have their maximum height."""
+
+
+def is_followed(histories: Sequence[LineHistory], first_stamp_ns: int, rig: Rig) -> bool:
+    """Whether the sign, in view since `first_stamp_ns`, keeps pace with the camera."""
+    if not (approach := _measure_approach(histories, rig)):
+        return False
+    last_ns = int(approach.stamps_ns[-1])
+    first_ns = max(first_stamp_ns, last_ns - round(MAX_SPAN_SECONDS * SECOND_NS))
+    if approach.max_ranges.max() > _MAX_STATIONARY_GROWTH * approach.max_ranges.min():
+        return False
+    trajectory = rig.poses.compute_trajectory(rig.frame_id, np.array([first_ns, last_ns]))
+    if not trajectory or trajectory.has_fault:
+        return False
+    travel = math.dist(*trajectory.poses[:, :3, 3])
+    return bool(travel > _MAX_RANGE_COUNT * approach.max_ranges.max())
+
+
+def estimate_rough_position(histories: Sequence[LineHistory], rig: Rig) -> Estimate | Failure:
+    """Along the nearest view's ray, or without a heading at the vehicle. It needs GPS."""
+    if not (approach := _measure_approach(histories, rig)):
+        return Failure.FEW_VIEWS
+    index = int(approach.max_ranges.argmin())
+    stamp_ns, max_range = int(approach.stamps_ns[index]), float(approach.max_ranges[index])
+    trajectory = rig.poses.compute_trajectory(rig.frame_id, approach.stamps_ns[index, None])
+    if trajectory:
+        pose = trajectory.poses[0]
+        offset = pose[:3, :3] @ approach.rays[index] * _HEIGHT_MEAN * max_range
+        variance = (_HEIGHT_STD * max_range) ** 2
+    elif trajectory := rig.poses.compute_gps_trajectory(approach.stamps_ns):
+        if _is_frozen(trajectory, approach):
+            return Failure.FROZEN_FIXES
+        pose, offset = trajectory.poses[index], np.zeros(3)
+        variance = ((_HEIGHT_MEAN / 2 + _HEIGHT_STD) * max_range) ** 2
+    if not trajectory or not np.isfinite(pose).all():
+        return rig.poses.find_failure(rig.frame_id)
+    variance += trajectory.get_point_variance(index if len(trajectory.poses) > 1 else 0)
+    position, geo_position, direction, geo_direction = make_positions(
+        rig, trajectory.source, stamp_ns, pose[:3, 3] + offset, variance, complex(*offset[:2])
+    )
+    if geo_position is None:
+        return Failure.FIX_GAP
+    return Estimate(
+        position, geo_position, rig.poses.id, direction, geo_direction, stamp_ns, is_rough=True
+    )
+
+
+def _measure_approach(histories: Sequence[LineHistory], rig: Rig) -> _Approach | None:
+    history = max(histories, key=lambda history: len(history.sightings), default=None)
+    if history is None or not len(history.sightings):
+        return None
+    sightings, _, rays, angles = measure_sightings(history.sightings.list_sightings(), rig)
+    if not (is_valid := np.isfinite(angles.sum(axis=1))).any():
+        return None
+    stamps_ns = np.array([rig.get_stamp_ns(sighting.info) for sighting in sightings])
+    max_ranges = MAX_LETTER_HEIGHTS[history.category] / np.maximum(angles.min(axis=1), 1e-4)
+    return _Approach(stamps_ns[is_valid], rays[is_valid, 0], max_ranges[is_valid])
+
+
+def _is_frozen(trajectory: Trajectory, approach: _Approach) -> bool:
+    """Whether the text has grown or shrunk while the fixes show no motion."""
+    travel = np.ptp(trajectory.poses[:, :2, 3], axis=0).max()
+    ends = np.median(approach.max_ranges[:3]), np.median(approach.max_ranges[-3:])
+    return bool(travel < _MIN_TRAVEL and max(ends) > _MAX_STATIONARY_GROWTH * min(ends))
