@@ -21,16 +21,15 @@ from support.routes import (
     FRAME_RATE,
     START_NS,
     TF_RATE,
-    RoadSign,
     Route,
     Sensors,
+    identify_sign,
     list_ended_signs,
     measure_error,
     measure_geo_error,
-    project_points,
 )
 
-from road_text_detector import Config, Pipeline, PoseBuffer, Sign
+from road_text_detector import Config, Pipeline, PoseBuffer
 from road_text_detector.batch.outputs import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.batch.source_sensors import SourceSensors
@@ -83,16 +82,6 @@ def observe_drive(seed: int, observer: FrameObserver) -> Drive:
     images = map(renderer.render_frame, renderer.route.frame_indices)
     stream = observer.start_stream()
     return renderer.route, [observer.observe_frame(image, stream=stream) for image in images]
-
-
-def identify_sign(route: Route, record: Sign) -> RoadSign:
-    """The true sign whose centre is nearest to the record's tallest line in its best view."""
-    centre = max(record.lines, key=lambda line: line.size[1]).centre
-    origin, rotation = route.get_camera_pose(route.frame_indices[record.frame])
-    points = rotation.apply([sign.centre - origin for sign in route.signs], inverse=True)
-    distances = np.linalg.norm(project_points(points) - centre, axis=1)
-    is_in_view = (np.abs(points[:, 0]) < points[:, 2]) & (points[:, 2] < 100)
-    return route.signs[np.where(is_in_view, distances, np.inf).argmin()]
 
 
 def measure_accuracy(drives: Sequence[Drive], sensors: Sensors, repeat_count: int) -> list[str]:

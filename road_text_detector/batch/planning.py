@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.frame_reader import FRAMES_PER_RANGE, FrameReader
+from ..io.frame_reader import FRAMES_PER_RANGE, FrameRange, FrameReader, split_range
 from .sources import Source
-from .tasks import FileVersion, Task, TaskReader, describe_input_error
+from .tasks import FileRanges, FileVersion, Task, TaskReader, describe_input_error
 
 
 @dataclass(eq=False)
@@ -35,13 +37,16 @@ def plan_source(source: Source, topic: str | None, task_reader: TaskReader) -> S
     frame_counts: Counter[str] = Counter()
     tasks: list[Task] = []
     video_topic_files: dict[str, list[FileVersion]] = {}
+    image_topic_files: dict[str, list[tuple[FileVersion, int]]] = {}
     for path in source.files:
         try:
             file = _get_file_version(path)
             reader = task_reader.open_recording(source.kind, file)
-            for name in reader.frame_counts:
+            for name, frame_count in reader.frame_counts.items():
                 if name in video_topic_files or _is_video_topic(reader, name):
                     video_topic_files.setdefault(name, []).append(file)
+                elif source.kind == "bag":
+                    image_topic_files.setdefault(name, []).append((file, frame_count))
                 else:
                     tasks += [
                         Task(source.kind, (file,), name, r) for r in reader.split_ranges(name)
@@ -59,7 +64,7 @@ def plan_source(source: Source, topic: str | None, task_reader: TaskReader) -> S
     except InputError as error:
         plan.errors.append(f"{source.path}: {error}")
         return plan
-    plan.tasks = [task for task in tasks if task.topic == plan.topic]
+    plan.tasks = tasks + _plan_image_topic(image_topic_files.get(plan.topic, []), plan.topic)
     if files := video_topic_files.get(plan.topic):
         try:
             plan.tasks += _plan_video_topic(files, plan.topic)
@@ -72,6 +77,18 @@ def plan_source(source: Source, topic: str | None, task_reader: TaskReader) -> S
 
 def _is_video_topic(reader: FrameReader, topic: str) -> bool:
     return hasattr(reader, "is_video_topic") and reader.is_video_topic(topic)
+
+
+def _plan_image_topic(files: list[tuple[FileVersion, int]], topic: str) -> list[Task]:
+    """`files` has each file's frame count. The tasks do not depend on how the bag is split."""
+    starts = [0, *accumulate(count for _, count in files)]
+    tasks = []
+    for start, stop in split_range(0, starts[-1], starts[-1]) if starts[-1] else ():
+        stop = stop or starts[-1]
+        indices = range(bisect_right(starts, start) - 1, bisect_left(starts, stop))
+        ranges = tuple(FrameRange(max(start - starts[i], 0), stop - starts[i]) for i in indices)
+        tasks.append(Task("bag", tuple(files[i][0] for i in indices), topic, FileRanges(ranges)))
+    return tasks
 
 
 def _plan_video_topic(files: list[FileVersion], topic: str) -> list[Task]:

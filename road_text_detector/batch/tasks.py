@@ -11,7 +11,7 @@ import cv2
 
 from ..errors import InputError
 from ..frame import convert_to_8_bit
-from ..io.frame_reader import Frame, FrameReader
+from ..io.frame_reader import Frame, FrameRange, FrameReader
 from ..io.images import read_image_pages
 from .sources import SourceKind
 
@@ -27,9 +27,16 @@ class FileVersion(NamedTuple):
     modification_time_ns: int
 
 
+class FileRanges(NamedTuple):
+    """A frame range that may span the files of a split bag."""
+
+    ranges: tuple[FrameRange, ...]
+    """One for each of the task's files."""
+
+
 @dataclass(frozen=True)
 class Task:
-    """One image, consecutive images of a sequence, or one frame range of a video or bag file."""
+    """One image, consecutive images of a sequence, or one frame range of a video or a bag."""
 
     kind: SourceKind
     files: tuple[FileVersion, ...]
@@ -49,6 +56,9 @@ class TaskReader:
         if task.kind in ("image", "sequence"):
             for file_index, file in enumerate(task.files, task.first_file_index):
                 yield from _read_image_frames(file.path, file_index)
+        elif isinstance(task.frame_range, FileRanges):
+            for file, frame_range in zip(task.files, task.frame_range.ranges, strict=True):
+                yield from self.open_recording(task.kind, file).read_frames(task.topic, frame_range)
         else:
             reader = self.open_recording(task.kind, task.files[0])
             yield from reader.read_frames(task.topic, task.frame_range)

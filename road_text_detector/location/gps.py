@@ -13,8 +13,11 @@ DEFAULT_STD = 2.0
 """Of each horizontal axis, in metres, for a receiver that reports none."""
 DRIFT_SECONDS = 60.0
 """The correlation time of a receiver's error."""
-HORIZONTAL_VARIANCE_FACTOR = 1.5
-"""With this multiple of one axis's variance, 2 std is the 95% radius of a circular error."""
+HORIZONTAL_VARIANCE_FACTOR = 1.8
+"""With this multiple of one axis's variance, 2 std is the 97% radius of a circular error.
+
+The margin above 95% is for faults that are too small to detect.
+"""
 MAX_STD = 100.0
 _MIN_INTERVAL_NS = 240_000_000
 _RETENTION_NS = 120 * SECOND_NS

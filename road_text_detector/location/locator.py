@@ -16,7 +16,7 @@ from .camera import CameraModel
 from .estimate import Estimate, estimate_position
 from .failures import Failure
 from .poses import Pose, PoseBuffer
-from .rough import estimate_rough_position, is_followed
+from .rough import estimate_rough_position, has_frozen_fixes, is_followed
 from .sign_map import SignMap
 from .time_series import SECOND_NS
 from .vehicles import MAX_STICKER_ELEVATION, find_speed_rows
@@ -68,7 +68,8 @@ class SignLocator:
     ) -> None:
         self._time_s = info.time_s
         increment = max(1 / _BUDGET_FRAMES, info.interval_s / _BUDGET_SECONDS)
-        self._budget = min(self._budget + increment, _MAX_BUDGET)
+        # Signs that have ended leave no debt, so each pass of a sign gets the same estimates.
+        self._budget = min(self._budget + increment, _MAX_BUDGET) if self._states else _MAX_BUDGET
         if camera and not (self._cameras and self._cameras[-1][1] == camera):
             self._cameras.append((info.time_s, camera))
         if isinstance(pose, PoseBuffer):
@@ -147,7 +148,7 @@ class SignLocator:
         rig, result = self._make_rig(track.last.size), state.result
         if isinstance(rig, Failure) or result is Failure.MOVING:
             return result
-        if is_followed(track.accepted_histories, self._get_stamp_ns(track.first), rig):
+        if is_followed(track, rig):
             return Failure.MOVING
         if state.estimate:
             self._has_triangulated = True
@@ -156,7 +157,9 @@ class SignLocator:
             return result if result.geo_position else Failure.UNCONSTRAINED
         if result in _VEHICLE_FAILURES or not rig.poses.has_fixes:
             return result
-        return estimate_rough_position(track.accepted_histories, rig)
+        if has_frozen_fixes(track, rig):
+            return Failure.FROZEN_FIXES
+        return estimate_rough_position(track, rig)
 
     def _update_estimate(self, sign_id: int) -> bool:
         """Estimate the position again. Returns whether it appeared or vanished."""
@@ -172,8 +175,8 @@ class SignLocator:
             self._has_triangulated or rig.poses.has_mount(rig.frame_id)
         ):
             result = Failure.POSSIBLY_MOVING
-        if previous and _is_superior(previous, result, self._get_stamp_ns(track.last), rig):
-            result = previous
+        stamps_ns = self._get_stamp_ns(track.first), self._get_stamp_ns(track.last)
+        result = _select_result(state.result, result, stamps_ns, rig)
         is_low = isinstance(result, Estimate) and result.elevation < MAX_STICKER_ELEVATION
         state.result = Failure.MOVING if is_low and state.is_in_speed_row else result
         return (previous is None) != (state.estimate is None)
@@ -207,19 +210,21 @@ class SignLocator:
         return info.stamp_ns or 0
 
 
-def _is_superior(
-    previous: Estimate, result: Estimate | Failure, last_stamp_ns: int, rig: Rig
-) -> bool:
-    """Whether the `previous` estimate of a sign holds against a later `result`."""
-    # After a long stop, the views of the approach are no longer used.
-    if last_stamp_ns - previous.first_stamp_ns > MAX_SPAN_SECONDS * SECOND_NS:
-        return isinstance(result, Failure) or result.position.std > previous.position.std
-    if result in (*_VEHICLE_FAILURES, Failure.INCONSISTENT):
-        return False
-    if isinstance(result, Estimate) and not result.is_rough:
-        return False
-    # Later fixes may have revealed a fault in those that `previous` used.
-    trajectory = rig.poses.compute_gps_trajectory(
-        np.array([previous.first_stamp_ns, last_stamp_ns])
-    )
-    return not (trajectory and trajectory.has_fault)
+def _select_result(
+    previous: Estimate | Failure, result: Estimate | Failure, stamps_ns: tuple[int, int], rig: Rig
+) -> Estimate | Failure:
+    """Which of two successive results holds for a sign that has been in view during `stamps_ns`."""
+    first_ns, last_ns = stamps_ns
+    first_ns = previous.first_stamp_ns if isinstance(previous, Estimate) else first_ns
+    # After a long stop, `result` lacks the views of the approach.
+    has_expired = last_ns - first_ns > MAX_SPAN_SECONDS * SECOND_NS
+    if isinstance(previous, Failure):
+        is_kept = has_expired and previous in _VEHICLE_FAILURES and isinstance(result, Failure)
+    elif has_expired:
+        is_kept = isinstance(result, Failure) or result.position.std > previous.position.std
+    elif result in (*_VEHICLE_FAILURES, Failure.INCONSISTENT) or previous.is_rough or isinstance(result, Estimate) and not result.is_rough:
+        is_kept = False
+    else:  # later fixes may have revealed a fault in those that `previous` used
+        trajectory = rig.poses.compute_gps_trajectory(np.array([first_ns, last_ns]))
+        is_kept = not (trajectory and trajectory.has_fault)
+    return previous if is_kept else result

@@ -302,10 +302,11 @@ class PoseBuffer:
         return _OPTICAL_AXES, True
 
     def _compute_antenna_poses(self, body_frame: str, stamps_ns: np.ndarray) -> np.ndarray:
-        frames = body_frame, self._gps.frame_id
-        # Some drivers name a fixed frame in place of the antenna's.
-        if self._tree.are_connected(*frames) and not self._tree.has_motion(*frames):
-            return self._tree.compute_transforms(*frames, stamps_ns)
+        tree = self._tree
+        for frame in (self._gps.frame_id, tree.find_frame(_VEHICLE_FRAMES, body_frame) or ""):
+            # Some drivers name a fixed frame in place of the antenna's.
+            if tree.are_connected(body_frame, frame) and not tree.has_motion(body_frame, frame):
+                return tree.compute_transforms(body_frame, frame, stamps_ns)
         return np.eye(4)[None]
 
 

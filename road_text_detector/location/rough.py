@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import median_filter
 
-from ..signs.line_history import LineHistory
+from ..signs.sightings import Sighting
+from ..signs.sign_track import SignTrack
 from .estimate import Estimate, make_positions
 from .failures import Failure
-from .poses import Trajectory
 from .time_series import SECOND_NS
 from .vehicles import MAX_LETTER_HEIGHTS
 from .views import MAX_SPAN_SECONDS, Rig, measure_sightings
@@ -33,12 +33,12 @@ class _Approach(NamedTuple):
     """In metres: the range at which the letters would have their maximum height."""
 
 
-def is_followed(histories: Sequence[LineHistory], first_stamp_ns: int, rig: Rig) -> bool:
-    """Whether the sign, in view since `first_stamp_ns`, keeps pace with the camera."""
-    if not (approach := _measure_approach(histories, rig)):
+def is_followed(track: SignTrack, rig: Rig) -> bool:
+    """Whether the sign keeps pace with the camera."""
+    if not (approach := _measure_approach(track, rig)):
         return False
     last_ns = int(approach.stamps_ns[-1])
-    first_ns = max(first_stamp_ns, last_ns - round(MAX_SPAN_SECONDS * SECOND_NS))
+    first_ns = max(rig.get_stamp_ns(track.first), last_ns - round(MAX_SPAN_SECONDS * SECOND_NS))
     if approach.max_ranges.max() > _MAX_STATIONARY_GROWTH * approach.max_ranges.min():
         return False
     trajectory = rig.poses.compute_trajectory(rig.frame_id, np.array([first_ns, last_ns]))
@@ -48,25 +48,34 @@ def is_followed(histories: Sequence[LineHistory], first_stamp_ns: int, rig: Rig)
     return bool(travel > _MAX_RANGE_COUNT * approach.max_ranges.max())
 
 
-def estimate_rough_position(histories: Sequence[LineHistory], rig: Rig) -> Estimate | Failure:
+def has_frozen_fixes(track: SignTrack, rig: Rig) -> bool:
+    """Whether the text grows or shrinks during a time in which the fixes show no motion."""
+    approach = _measure_approach(track, rig)
+    if not (approach and (trajectory := rig.poses.compute_gps_trajectory(approach.stamps_ns))):
+        return False
+    points = trajectory.poses[:, :2, 3] @ (1, 1j)
+    # The median of three hides a single wrong box.
+    ranges = median_filter(approach.max_ranges, 3, mode="mirror")
+    has_grown = ranges[:, None] > _MAX_STATIONARY_GROWTH * ranges
+    return bool((has_grown & (np.abs(points[:, None] - points) < _MIN_TRAVEL)).any())
+
+
+def estimate_rough_position(track: SignTrack, rig: Rig) -> Estimate | Failure:
     """Along the nearest view's ray, or without a heading at the vehicle. It needs GPS."""
-    if not (approach := _measure_approach(histories, rig)):
+    if not (approach := _measure_approach(track, rig)):
         return Failure.FEW_VIEWS
     index = int(approach.max_ranges.argmin())
     stamp_ns, max_range = int(approach.stamps_ns[index]), float(approach.max_ranges[index])
-    trajectory = rig.poses.compute_trajectory(rig.frame_id, approach.stamps_ns[index, None])
-    if trajectory:
-        pose = trajectory.poses[0]
-        offset = pose[:3, :3] @ approach.rays[index] * _HEIGHT_MEAN * max_range
-        variance = (_HEIGHT_STD * max_range) ** 2
-    elif trajectory := rig.poses.compute_gps_trajectory(approach.stamps_ns):
-        if _is_frozen(trajectory, approach):
-            return Failure.FROZEN_FIXES
-        pose, offset = trajectory.poses[index], np.zeros(3)
-        variance = ((_HEIGHT_MEAN / 2 + _HEIGHT_STD) * max_range) ** 2
-    if not trajectory or not np.isfinite(pose).all():
+    stamps_ns = np.array([stamp_ns])
+    if trajectory := rig.poses.compute_trajectory(rig.frame_id, stamps_ns):
+        offset = trajectory.poses[0, :3, :3] @ approach.rays[index] * _HEIGHT_MEAN * max_range
+        std = _HEIGHT_STD * max_range
+    else:
+        trajectory, offset = rig.poses.compute_gps_trajectory(stamps_ns), np.zeros(3)
+        std = (_HEIGHT_MEAN / 2 + _HEIGHT_STD) * max_range
+    if not trajectory or not np.isfinite(pose := trajectory.poses[0]).all():
         return rig.poses.find_failure(rig.frame_id)
-    variance += trajectory.get_point_variance(index if len(trajectory.poses) > 1 else 0)
+    variance = std**2 + trajectory.get_point_variance(0)
     position, geo_position, direction, geo_direction = make_positions(
         rig, trajectory.source, stamp_ns, pose[:3, 3] + offset, variance, complex(*offset[:2])
     )
@@ -77,20 +86,15 @@ def estimate_rough_position(histories: Sequence[LineHistory], rig: Rig) -> Estim
     )
 
 
-def _measure_approach(histories: Sequence[LineHistory], rig: Rig) -> _Approach | None:
-    history = max(histories, key=lambda history: len(history.sightings), default=None)
-    if history is None or not len(history.sightings):
+def _measure_approach(track: SignTrack, rig: Rig) -> _Approach | None:
+    history = max(track.accepted_histories, key=lambda h: len(h.sightings), default=None)
+    if history is None:
         return None
-    sightings, _, rays, angles = measure_sightings(history.sightings.list_sightings(), rig)
+    # A line that always touches the image's border has no sightings.
+    sightings = history.sightings.list_sightings() or [Sighting(track.last, history.polygon, None)]
+    sightings, _, rays, angles = measure_sightings(sightings, rig)
     if not (is_valid := np.isfinite(angles.sum(axis=1))).any():
         return None
     stamps_ns = np.array([rig.get_stamp_ns(sighting.info) for sighting in sightings])
     max_ranges = MAX_LETTER_HEIGHTS[history.category] / np.maximum(angles.min(axis=1), 1e-4)
     return _Approach(stamps_ns[is_valid], rays[is_valid, 0], max_ranges[is_valid])
-
-
-def _is_frozen(trajectory: Trajectory, approach: _Approach) -> bool:
-    """Whether the text has grown or shrunk while the fixes show no motion."""
-    travel = np.ptp(trajectory.poses[:, :2, 3], axis=0).max()
-    ends = np.median(approach.max_ranges[:3]), np.median(approach.max_ranges[-3:])
-    return bool(travel < _MIN_TRAVEL and max(ends) > _MAX_STATIONARY_GROWTH * min(ends))

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from copy import deepcopy
 from dataclasses import replace
 from datetime import datetime, timezone
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -210,10 +212,7 @@ def write_odometry_bag(path, entries):
 def test_bag_layout_does_not_change_the_position(write_bag, entries, outputs, route, tmp_path):
     records, _, summary = detect_signs(write_bag(tmp_path / "bag", entries))
     assert not summary.errors + summary.notices
-    # Each file of a split bag starts with a whole search, which changes the boxes slightly.
-    tolerance = 0.1 if write_bag is write_split_bag else 0
-    expected = pytest.approx(list_passes(outputs, route)[0]["position"], abs=tolerance)
-    assert expected in [record["position"] for record in records]
+    assert list_passes(outputs, route)[0]["position"] in [record["position"] for record in records]
 
 
 def test_each_pass_uses_its_own_poses_where_the_log_time_rewinds_too(entries, route, tmp_path):
@@ -257,9 +256,63 @@ def test_one_of_two_gps_topics_has_to_be_selected(entries, route, tmp_path):
     assert count_matches(records, route, 0.6) == 1 and not summary.notices
 
 
-def delay_stamp(message):
+def delay_stamp(message, seconds=100):
     for item in getattr(message, "transforms", [message]):
-        item.header.stamp.sec += 100
+        item.header.stamp.sec += seconds
+
+
+def edit_entries(entries, topics, edit_message):
+    entries = deepcopy(entries)
+    for entry in entries:
+        if entry.topic in topics:
+            edit_message(entry.message)
+    return entries
+
+
+@pytest.mark.parametrize("seconds", [18, -37, 1])
+def test_clock_of_the_fixes_is_corrected_or_adds_to_the_std(entries, route, tmp_path, seconds):
+    edited = edit_entries(entries, [GPS_TOPIC], lambda message: delay_stamp(message, seconds))
+    records, _, summary = detect_signs(write_entries(tmp_path / "bag", edited))
+    assert "the stamps of GPS" in summary.notices[0]
+    if abs(seconds) > 1:
+        assert count_matches(records, route, 0.6) == 1
+    else:  # this offset could also be latency
+        assert count_matches(records, route, 16) and min(r["geo_std"] for r in records) > 7.5
+
+
+@pytest.mark.parametrize("camera", ["calibration", "fov", "empty frame_id"])
+def test_mount_is_found_by_the_frame_of_the_images(
+    entries, route, dashcam_directory, tmp_path, camera
+):
+    edited = edit_entries(entries, [INFO_TOPIC], lambda m: setattr(m.header, "frame_id", ""))
+    inputs = LocationInputs(
+        calibration_path=dashcam_directory / "camera.yaml" if camera == "calibration" else None,
+        field_of_view_degrees=55.5 if camera == "fov" else None,
+    )
+    records, _, _ = detect_signs(write_entries(tmp_path / "bag", edited), location_inputs=inputs)
+    # Without the mount, the sign would be 1.4 m too low.
+    assert min(measure_local_error(record, route.signs[0].centre) for record in records) < 0.7
+
+
+def test_setting_declares_images_as_rectified(entries, outputs, route, tmp_path):
+    edited = edit_entries(entries, [INFO_TOPIC], lambda m: setattr(m, "d", np.r_[-0.5, [0] * 4]))
+    bag, expected = write_entries(tmp_path / "bag", edited), list_passes(outputs, route)[0]
+    for geometry in ("auto", "rectified"):
+        records, _, _ = detect_signs(bag, {"location.image_geometry": geometry})
+        is_equal = expected["position"] in [record["position"] for record in records]
+        assert is_equal == (geometry == "rectified")
+
+
+def test_frame_with_two_parents_is_named(entries, tmp_path):
+    edited = [deepcopy(entry) for entry in entries if entry.topic != GPS_TOPIC]
+    for entry in [entry for entry in edited if entry.topic == "/tf"][::2]:
+        entry.message.transforms[0].header.frame_id = "map"
+    bag = write_entries(tmp_path / "bag", edited)
+    _, _, summary = detect_signs(bag)
+    assert summary.notices == [
+        f"{bag}: no positions: the TF frame base_link has two parents, map and odom"
+    ]
+    assert f"(a TF frame has two parents: {summary.sign_count})" in summary.format_counts()
 
 
 @pytest.mark.parametrize(
@@ -270,14 +323,14 @@ def delay_stamp(message):
         ([GPS_TOPIC], None, "no latitudes and longitudes"),
         ([INFO_TOPIC], lambda m: m.k.fill(0), "no positions: the camera info is invalid"),
         ([INFO_TOPIC], lambda m: setattr(m, "height", 480), "no positions: the calibration is"),
-        (["/tf", GPS_TOPIC], delay_stamp, "no positions: the stamps of TF do not cover"),
+        (["/tf"], delay_stamp, "no positions: the stamps of TF do not cover"),
+        ([IMAGE_TOPIC], delay_stamp, "the stamps of GPS are 100 s behind those of the images"),
     ],
 )
 def test_missing_input_is_named_once(entries, tmp_path, topics, edit_message, expected):
-    edited = [deepcopy(x) for x in entries[:40] if edit_message or x.topic not in topics]
-    for entry in edited:
-        if entry.topic in topics:
-            edit_message(entry.message)
+    skipped_topics = [GPS_TOPIC] * (topics == ["/tf"]) if edit_message else topics
+    edited = [entry for entry in entries[:40] if entry.topic not in skipped_topics]
+    edited = edit_entries(edited, topics, edit_message)
     bags = [write_entries(tmp_path / name, edited) for name in "ab"]
     summary = run_batch(bags, Config(), Outputs(tmp_path / "f", geojson=tmp_path / "g"))
     (notice,) = summary.notices
@@ -314,6 +367,68 @@ def test_video_is_located_by_a_gpx_track(dashcam_directory, route, tmp_path, cam
     assert (run.returncode, get_error_lines(run)) == (0, [])
     records = [record for record in read_rows(tmp_path / "s") if "latitude" in record]
     assert count_matches(records, route, 1.5) == 1
+    summary_pattern = rf"Summary: frames 45, signs {len(records)}, read \d+, without a position 0"
+    assert re.fullmatch(summary_pattern, run.stderr.splitlines()[-1])
+
+
+def write_track(path, dashcam_directory, edit_points):
+    """Write the dashcam's track, after `edit_points` has changed its list of `trkpt` elements."""
+    points = re.findall("<trkpt.*?</trkpt>", (dashcam_directory / "track.gpx").read_text())
+    path.write_text(f"<gpx><trk><trkseg>{''.join(edit_points(points))}</trkseg></trk></gpx>")
+    return path
+
+
+def add_element(points, element):
+    return [point.replace("</trkpt>", f"{element}</trkpt>") for point in points]
+
+
+@pytest.mark.parametrize(
+    "edit_points",
+    [
+        lambda points: add_element(points[:8], "<fix>none</fix>") + points[8:],
+        lambda points: add_element(points, "<hdop>12</hdop>"),
+        lambda points: points[::8],
+    ],
+    ids=["no fix at the start", "high hdop", "sparse"],
+)
+def test_poor_track_locates_the_sign(dashcam_directory, route, tmp_path, edit_points):
+    track = write_track(tmp_path / "a.gpx", dashcam_directory, edit_points)
+    inputs = LocationInputs(track, 10, dashcam_directory / "camera.yaml")
+    records, _, _ = detect_signs(dashcam_directory / "drive.avi", location_inputs=inputs)
+    assert count_matches(records, route, 2) == 1
+
+
+def test_cut_off_track_and_useless_hdop_are_named(dashcam_directory, tmp_path):
+    track = write_track(
+        tmp_path / "a.gpx", dashcam_directory, lambda points: add_element(points, "<hdop>99</hdop>")
+    )
+    track.write_text(track.read_text()[:-40])
+    inputs = LocationInputs(track, 10, None, 55.5)
+    records, _, summary = detect_signs(dashcam_directory / "drive.avi", location_inputs=inputs)
+    assert not records and summary.errors == [f"{track}: cut off; its complete points are used"]
+    assert "hdop" in summary.notices[0] and "hdop" in summary.format_counts()
+
+
+@pytest.mark.parametrize("has_creation_time", [False, True])
+def test_track_that_starts_late_without_an_offset(
+    dashcam_directory, route, tmp_path, has_creation_time
+):
+    track = write_track(tmp_path / "a.gpx", dashcam_directory, lambda points: points[11:16])
+    with (
+        av.open(str(dashcam_directory / "drive.avi")) as source,
+        av.open(str(tmp_path / "a.mov"), "w") as target,
+    ):
+        if has_creation_time:
+            target.metadata["creation_time"] = "2023-11-14T22:13:20Z"
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for packet in filter(lambda packet: packet.size, source.demux()):
+            packet.stream = stream
+            target.mux(packet)
+    inputs = LocationInputs(track, None, dashcam_directory / "camera.yaml")
+    records, _, summary = detect_signs(tmp_path / "a.mov", location_inputs=inputs)
+    assert "without --gpx-offset" in summary.notices[0]
+    max_error = 2 if has_creation_time else 2 * min(record["geo_std"] for record in records)
+    assert count_matches(records, route, max_error)
 
 
 def test_offset_beyond_the_track_is_reported(dashcam_directory):

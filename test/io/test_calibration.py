@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -26,6 +27,32 @@ distortion_coefficients:
   rows: 1
   cols: 5
   data: [-0.3, 0.1, 1e-3, -1e-3, -0.01]
+"""
+INI_TEXT = """\
+# oST version 5.0 parameters
+[image]
+width
+1280
+
+height ; in pixels
+720
+
+[narrow_stereo]
+camera matrix
+1050.0 0.0 648.0
+0.0 1052.0 352.0
+0.0 0.0 1.0
+
+distortion
+-0.3 0.1 1e-3 -1e-3 -0.01
+"""
+KALIBR_TEXT = """\
+cam0:
+  camera_model: pinhole
+  intrinsics: [1050, 1052, 648, 352]
+  distortion_model: radtan
+  distortion_coeffs: [-0.3, 0.1, 0.001, -0.001]
+  resolution: [1280, 720]
 """
 RAYS = np.array([(0.4, -0.2, 1), (-0.1, 0.15, 1)]) / np.sqrt([[1.2], [1.0325]])
 PROJECTION = np.array([(900, 0, 630, -90), (0, 900, 370, 0), (0, 0, 1, 0)], float)
@@ -59,6 +86,23 @@ def test_ros_calibration_file(tmp_path, text):
     assert read_model(tmp_path / "a.yaml") == CAMERA
 
 
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        (INI_TEXT, {}),
+        ("\ufeff" + INI_TEXT.upper().replace("\n", "\r\n"), {}),
+        (KALIBR_TEXT, {"distortion": CAMERA.distortion[:4]}),
+        (
+            KALIBR_TEXT.replace("radtan", "equidistant"),
+            {"distortion": CAMERA.distortion[:4], "distortion_model": "equidistant"},
+        ),
+    ],
+)
+def test_ini_and_kalibr_calibration_files(tmp_path, text, fields):
+    (tmp_path / "a").write_bytes(text.encode())
+    assert read_model(tmp_path / "a") == replace(CAMERA, **fields)
+
+
 def test_opencv_calibration_file(tmp_path):
     storage = cv2.FileStorage(str(tmp_path / "a.yml"), cv2.FILE_STORAGE_WRITE)
     storage.write("image_width", 1280)
@@ -78,6 +122,11 @@ def test_opencv_calibration_file(tmp_path):
         ("648.", "[648]", "camera_matrix: expected"),
         ("plumb_bob", "omni", "'omni'"),
         ("  rows: 3", "\trows: 3", ":5: invalid YAML"),
+        (ROS_TEXT, INI_TEXT * 2, "occurs twice"),
+        (ROS_TEXT, INI_TEXT.replace("distortion", "d"), "distortion is missing"),
+        (ROS_TEXT, KALIBR_TEXT + KALIBR_TEXT.replace("cam0", "cam1"), "cameras cam0, cam1"),
+        (ROS_TEXT, KALIBR_TEXT.replace("pinhole", "omni"), "camera_model is 'omni'"),
+        (ROS_TEXT, KALIBR_TEXT.replace("1050, ", ""), "intrinsics: expected a list of 4"),
         (ROS_TEXT, "[]", "image_width is missing"),
     ],
 )

@@ -40,6 +40,10 @@ def test_pixel_beyond_the_lens_model_has_no_ray():
     assert np.isfinite(rays[:, 0]).tolist() == [True, False]
 
 
+def test_principal_point_may_be_off_centre_where_the_sky_is_cropped():
+    assert replace(CAMERA, matrix=[1050, 0, 648, 0, 1052, 120, 0, 0, 1]).fits_image(SIZE)
+
+
 @pytest.mark.parametrize("degrees", [60, 140])
 def test_field_of_view_spans_the_width(degrees):
     camera = CameraModel.from_field_of_view(*SIZE, degrees)
@@ -53,6 +57,10 @@ def test_field_of_view_spans_the_width(degrees):
         ({"matrix": [0] * 9}, "not calibrated"),
         ({"matrix": [np.nan] * 9}, "not finite"),
         ({"matrix": [1, 2, 3]}, "3 values, expected 9"),
+        ({"matrix": np.reshape(CAMERA.matrix, (3, 3)).T}, "transposed"),
+        ({"width": 5120, "height": 2880, "binning": (4, 4)}, "another image size"),
+        ({"width": 1920, "height": 1080}, "another image size"),
+        ({"width": 640, "height": 360}, "another image size"),
         ({"distortion_model": "omni"}, "'omni'"),
         ({"distortion": [0.1, 0.2]}, "2 distortion coefficients"),
     ],

@@ -52,6 +52,13 @@ def test_there_is_no_pose_in_a_gap_or_beyond_the_samples():
     assert points == [None, ("odom", 1.55, 0), None, None]
 
 
+def test_transform_from_a_frame_to_itself_is_ignored():
+    buffer = PoseBuffer()
+    add_drive(buffer, (0, 5))
+    buffer.add_transform("/base_link", "base_link", None, (0, 0, 0), IDENTITY)
+    assert find_point(buffer, 2) == ("odom", 2, 0)
+
+
 def test_map_is_used_once_it_is_connected():
     buffer = PoseBuffer()
     add_drive(buffer, (0, 5))

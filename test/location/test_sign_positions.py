@@ -96,40 +96,35 @@ def test_one_wrong_fix_is_rejected():
     assert measure_error(sign, route.signs[0].centre) < 1.5
 
 
-def test_sign_keeps_its_position_through_a_stop_longer_than_the_buffer():
-    route = Route(0, 80, lambda times: np.clip(12 - 2 * times, 0, None), has_bends=False)
+@pytest.mark.parametrize(
+    ("sensors", "seconds", "max_std"), [(TF, 80, 1), (GPS, 50, 5), (replace(GPS, seed=1), 95, 5)]
+)
+def test_sign_keeps_its_position_through_a_long_stop(sensors, seconds, max_std):
+    route = Route(0, seconds, lambda times: np.clip(12 - 2 * times, 0, None), has_bends=False)
     centre = add_sign_ahead(route, 52)
-    (sign,) = list_ended_signs(route, TF)
-    assert measure_error(sign, centre) < 1
+    (sign,) = list_ended_signs(route, sensors)
+    assert sign.position.std < max_std
+    assert measure_error(sign, centre) < min(2 * sign.position.std, 1 if sensors is TF else 8)
 
 
-@pytest.mark.parametrize("sensors", [TF, GPS], ids=["tf", "gps"])
 @pytest.mark.parametrize("speed", [0.0, 0.3])
-def test_no_position_without_parallax(sensors, speed):
+def test_sign_without_parallax_has_a_position_only_with_gps(speed):
     route = Route(0, 6, speed, has_bends=False)
-    add_sign_ahead(route, 30)
-    assert [sign.position for sign in list_ended_signs(route, sensors)] == [None]
+    centre = add_sign_ahead(route, 30)
+    (sign,) = list_ended_signs(route, TF)
+    assert not sign.position and sign.position_failure in ("too little parallax", "too few views")
+    for sensors in (GPS, replace(TF, has_gps=True)):
+        (sign,) = list_ended_signs(route, sensors)
+        geo = sign.map_point.geo_position
+        assert measure_geo_error(geo.latitude, geo.longitude, centre) < 2 * geo.std < 80
 
 
 @pytest.mark.parametrize("sensors", [TF, GPS], ids=["tf", "gps"])
 def test_no_position_from_stale_poses(sensors):
     route = make_route()
     samples = replace(sensors, start_ns=START_NS - 10 * 10**9).list_samples(route)
-    assert [sign.position for sign in list_ended_signs(route, sensors, samples=samples)] == [None]
-
-
-@pytest.mark.parametrize(
-    ("distance", "left", "velocity"),
-    [(25, 0, (21, 0)), (30, -3.5, (17, 0)), (10, 3.5, (26, 0)), (150, 3.5, (-19, 0)),
-     (70, 9, (0, -4))],
-    ids=["followed", "overtaken", "overtaking", "oncoming", "crossing"],
-)  # fmt: skip
-def test_no_position_for_text_on_a_moving_lorry(distance, left, velocity):
-    route = Route(0, 8, 22.0, has_bends=False)
-    velocity = Rotation.from_euler("z", route.yaws[0]).apply((*velocity, 0))
-    route.add_sign(distance, left, 2.3, velocity=velocity)
-    signs = list_ended_signs(route, TF)
-    assert signs and not any(sign.position for sign in signs)
+    (sign,) = list_ended_signs(route, sensors, samples=samples)
+    assert (sign.position, sign.position_failure) == (None, "no pose at their stamps")
 
 
 @pytest.mark.parametrize("sensors", [TF, GPS], ids=["tf", "gps"])

@@ -11,6 +11,7 @@ from support.scenes import render_sign
 require_module("rclpy")
 
 from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import NavSatFix
@@ -39,6 +40,19 @@ def convert_to_rclpy(message):
 
 def measure_error(pose):
     return math.dist((pose.position.x, pose.position.y, pose.position.z), KITTI_POINT)
+
+
+def wait_for_sign_counts(harness):
+    """The values of the node's first `/diagnostics` message in which a sign has ended."""
+    arrays = harness.subscribe(DiagnosticArray, "/diagnostics")
+
+    def list_values():
+        statuses = (s for array in arrays for s in array.status if harness.namespace in s.name)
+        rows = ({item.key: item.value for item in status.values} for status in statuses)
+        return [values for values in rows if values["signs"] != "0"]
+
+    harness.wait_until(list_values)
+    return list_values()[0]
 
 
 def test_reference_sign_is_one_marker_after_two_passes(harness):
@@ -75,9 +89,7 @@ def test_reference_sign_is_one_marker_after_two_passes(harness):
     harness.wait_until(lambda: len(list_matches(events, "ended")) == 2)
     first, second = list_matches(events, "ended")
     assert first.header.frame_id == "odom" and 0 < first.results[0].pose.covariance[0] < 1
-    # An estimate from part of the approach may be less accurate than the final one.
-    in_view_ids = {detection.id for detection in list_matches(signs, "sign")}
-    assert in_view_ids and in_view_ids <= {first.id, second.id}
+    assert {detection.id for detection in list_matches(signs, "sign")} == {first.id, second.id}
     assert {array.header.frame_id for array in signs} == {"camera_optical"}
 
     markers = {}  # of a subscriber that starts late
@@ -97,6 +109,9 @@ def test_reference_sign_is_one_marker_after_two_passes(harness):
     assert (text.type, text.text) == (Marker.TEXT_VIEW_FACING, f"#{first.id}")
     assert measure_error(sphere.pose) < 1
     assert "No positions" not in harness.read_log()
+    assert "stamps of GPS" not in harness.read_log()
+    values = wait_for_sign_counts(harness)
+    assert (values["signs"], values["signs without a position"]) == ("2", "0")
 
     other_receiver = harness.client_node.create_publisher(NavSatFix, "other_fix", 1)
     harness.wait_until(lambda: not publishers["/gps/fix"].get_subscription_count())
@@ -120,6 +135,10 @@ def test_missing_inputs_are_logged_once(harness):
         "the image topic has no camera info; set location.gps_topic to one of: "
         f"{harness.namespace}/left_fix, {harness.namespace}/right_fix"
     )
+    harness.client_node.destroy_publisher(camera)
+    values = wait_for_sign_counts(harness)
+    count = values["signs"]
+    assert values["signs without a position"] == f"{count} (no valid calibration: {count})"
 
 
 @pytest.mark.parametrize("index", [0, 1])

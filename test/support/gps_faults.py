@@ -7,6 +7,7 @@ from support.routes import (
     START_NS,
     Route,
     Sensors,
+    identify_sign,
     list_ended_signs,
     measure_geo_error,
 )
@@ -105,8 +106,6 @@ def measure_faulty_drive(route, observations, seed):
     rows = []
     for sign in list_ended_signs(route, sensors, observations=observations, samples=samples):
         if geo := sign.geo_position:
-            last_distance = route.distances[route.frame_indices[sign.last_frame]]
-            index = np.searchsorted(route.distances[600:2000:400], last_distance)
-            centre = route.signs[index].centre
+            centre = identify_sign(route, sign).centre
             rows.append((measure_geo_error(geo.latitude, geo.longitude, centre), geo.std))
     return names, rows

@@ -10,6 +10,8 @@ from road_text_detector.io import sensor_messages
 from road_text_detector.io.bag_writer import get_message_types, get_message_typestore, make_header
 
 IMAGE_TOPIC, INFO_TOPIC, GPS_TOPIC = "/camera/image/compressed", "/camera/camera_info", "/gps/fix"
+IMAGE_FRAME = "front_optical"
+"""It differs from `CameraModel`'s default, which would hide a lost frame name."""
 KITTI_POINT, KITTI_DEGREES = (6.26, 3.44, 2.97), (49.0000309, 8.4000855)
 """The reference sign of `posed/kitti-0001`, by lidar."""
 TYPES = get_message_types()
@@ -35,12 +37,14 @@ def list_route_entries(route, sensors, jpegs):
             entries.append(Entry(GPS_TOPIC, stamp_ns, message))
         else:
             parent, child, tf_stamp_ns, *pose = arguments
+            child = IMAGE_FRAME if child == route.camera.frame_id else child
             message = sensor_messages.make_tf_message(TYPES, stamp, parent, child, *pose)
             topic = "/tf_static" if tf_stamp_ns is None else "/tf"
             entries.append(Entry(topic, tf_stamp_ns or sensors.start_ns, message))
     for stamp_ns, jpeg in zip(sensors.make_stamps(route.frame_indices), jpegs, strict=True):
-        header = make_header(stamp_ns, "camera")
+        header = make_header(stamp_ns, IMAGE_FRAME)
         info = sensor_messages.make_camera_info(TYPES, header.stamp, route.camera)
+        info.header = make_header(stamp_ns, IMAGE_FRAME)
         image_type = TYPES["sensor_msgs/msg/CompressedImage"]
         image = image_type(header=header, format="jpeg", data=jpeg.ravel())
         entries += [Entry(INFO_TOPIC, stamp_ns, info), Entry(IMAGE_TOPIC, stamp_ns, image)]

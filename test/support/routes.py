@@ -197,12 +197,28 @@ def replay_route(
         yield pipeline.process_observation(observation, camera=camera or route.camera, pose=buffer)
 
 
-def list_ended_signs(route, sensors, pipeline=None, **options):
-    """Replay `route`, end the stream, and return the signs that `--signs` would list."""
+def list_ended_events(route, sensors, pipeline=None, **options):
+    """Replay `route`, end the stream, and return the `ended` events."""
     pipeline = pipeline or Pipeline()
     results = replay_route(route, sensors, pipeline=pipeline, **options)
     events = [event for result in results for event in result.events] + pipeline.end_stream()
-    return [event.sign for event in events if event.kind == "ended" and not event.is_withdrawn]
+    return [event for event in events if event.kind == "ended"]
+
+
+def list_ended_signs(route, sensors, pipeline=None, **options):
+    """The signs that `--signs` would list."""
+    events = list_ended_events(route, sensors, pipeline, **options)
+    return [event.sign for event in events if not event.is_withdrawn]
+
+
+def identify_sign(route, record):
+    """The true sign whose centre is nearest to the record's tallest line in its best view."""
+    centre = max(record.lines, key=lambda line: line.size[1]).centre
+    origin, rotation = route.get_camera_pose(route.frame_indices[record.frame])
+    points = rotation.apply([sign.centre - origin for sign in route.signs], inverse=True)
+    distances = np.linalg.norm(project_points(points) - centre, axis=1)
+    is_in_view = (np.abs(points[:, 0]) < points[:, 2]) & (points[:, 2] < 100)
+    return route.signs[np.where(is_in_view, distances, np.inf).argmin()]
 
 
 def measure_error(sign, point):
