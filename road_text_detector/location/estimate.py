@@ -69,7 +69,7 @@ def estimate_position(histories: Sequence[LineHistory], rig: Rig) -> Estimate | 
         if isinstance(line, Failure):
             failure = line if failure is Failure.FEW_VIEWS else failure
             continue
-        max_height, errors = MAX_LETTER_HEIGHTS[history.category], _get_pose_errors(line)
+        max_height, errors = MAX_LETTER_HEIGHTS[history.category], _get_pose_errors(line, rig)
         intersection = intersect_rays(line.views, errors)
         if intersection and intersection.is_consistent:
             return _accept_intersection(line, intersection, max_height, rig)
@@ -121,7 +121,9 @@ def _accept_intersection(
     if cosines.min() > math.cos(_MIN_PARALLAX) or std > max(
         max_std, _MAX_ROUGH_STD_FRACTION * ranges.min()
     ):
-        is_moving = not has_fault and _is_moving(line, _get_pose_errors(line), max_letter_height)
+        is_moving = not has_fault and _is_moving(
+            line, _get_pose_errors(line, rig), max_letter_height
+        )
         return Failure.POSSIBLY_MOVING if is_moving else Failure.UNCONSTRAINED
     if failure := check_intersection(line, intersection, max_letter_height):
         return Failure.INCONSISTENT if has_fault else failure
@@ -131,11 +133,13 @@ def _accept_intersection(
     return _make_estimate(line, intersection, rig)._replace(is_rough=True)
 
 
-def _get_pose_errors(line: LineViews) -> PoseErrors:
+def _get_pose_errors(line: LineViews, rig: Rig) -> PoseErrors:
     trajectory = line.trajectory
+    # Without a calibration the principal point is unknown, which acts like an error of the mount.
+    is_direction_assumed = trajectory.is_mount_assumed or rig.focal_length_std > 0
     return PoseErrors(
         _GPS_ATTITUDE_STD if trajectory.source.kind == "gps" else _ATTITUDE_STD,
-        _ASSUMED_MOUNT_STD if trajectory.is_mount_assumed else _MOUNT_STD,
+        _ASSUMED_MOUNT_STD if is_direction_assumed else _MOUNT_STD,
         trajectory.point_covariance,
         trajectory.heading_covariance,
     )

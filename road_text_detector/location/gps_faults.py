@@ -19,7 +19,7 @@ _MAX_DRIFT_STD = 4.0
 """In metres. The rest of a larger std counts as a constant error, which keeps the path's shape."""
 _STATIONARY_SPEED, _MAX_ACCELERATION = 0.5, 8.0
 _MIN_STEP, _MIN_STEP_SCORE, _MAX_STEP_COUNT = 4.0, 4.0, 8
-_GAP_SECONDS, _GAP_STEP_FRACTION = (1.5, 12.0), 0.35
+_GAP_SECONDS, _GAP_STEP_FRACTION = (1.5, 12.0), 0.5
 """Within a gap of this length a jump looks like a manoeuvre, so this fraction of it is an error."""
 _MAX_EXCURSION_SECONDS = 15.0
 _MAX_JUMP, _MIN_LEG_FIX_COUNT = 500.0, 3

@@ -219,12 +219,16 @@ def _select_result(
     # After a long stop, `result` lacks the views of the approach.
     has_expired = last_ns - first_ns > MAX_SPAN_SECONDS * SECOND_NS
     if isinstance(previous, Failure):
-        is_kept = has_expired and previous in _VEHICLE_FAILURES and isinstance(result, Failure)
+        is_weaker = result is Failure.UNCONSTRAINED or (has_expired and isinstance(result, Failure))
+        is_kept = is_weaker and previous in _VEHICLE_FAILURES
     elif has_expired:
         is_kept = isinstance(result, Failure) or result.position.std > previous.position.std
-    elif result in (*_VEHICLE_FAILURES, Failure.INCONSISTENT) or previous.is_rough or isinstance(result, Estimate) and not result.is_rough:
-        is_kept = False
-    else:  # later fixes may have revealed a fault in those that `previous` used
+    elif isinstance(result, Estimate):
+        is_kept = result.is_rough and not previous.is_rough
+    else:
+        is_kept = result not in (*_VEHICLE_FAILURES, Failure.INCONSISTENT)
+    if is_kept and not has_expired:
+        # Later fixes may have revealed a fault in those that `previous` used.
         trajectory = rig.poses.compute_gps_trajectory(np.array([first_ns, last_ns]))
         is_kept = not (trajectory and trajectory.has_fault)
     return previous if is_kept else result
