@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from support.gps_faults import make_faulty_drive, measure_faulty_drive
 from support.location_bags import Entry, encode_route_frames, list_route_entries, write_entries
 from support.route_rendering import RouteRenderer
 from support.routes import (
@@ -126,6 +127,23 @@ def measure_moving_text(sensors: Sensors, trial_count: int = 40) -> list[str]:
     return cells
 
 
+def measure_gps_faults(drive_seeds: range, repeat_count: int = 10) -> list[str]:
+    """Each drive is replayed with `repeat_count` draws of the faults."""
+    rows, sign_count = [], 0
+    for drive_seed in drive_seeds:
+        route, observations = make_faulty_drive(drive_seed)
+        for seed in range(repeat_count * drive_seed, repeat_count * (drive_seed + 1)):
+            rows += measure_faulty_drive(route, observations, seed)[1]
+            sign_count += len(route.signs)
+    errors, stds = np.transpose(rows)
+    return [
+        f"{len(rows) / sign_count:.1%} of {sign_count}",
+        *(f"{np.median(values):.1f}" for values in (errors, stds)),
+        f"{np.mean(errors <= 2 * stds):.1%}",
+        str(np.sum(errors > 5 * stds)),
+    ]
+
+
 def _add_timer(stack: ExitStack, owner: type, name: str, seconds: list[float]) -> None:
     """Append the CPU time of each call of a method to `seconds`."""
     method = getattr(owner, name)
@@ -211,11 +229,11 @@ def measure_long_bags() -> list[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="of accuracy, moving, time, memory (default: all)")
+    parser.add_argument("parts", nargs="*", help="of accuracy, moving, faults, time, memory")
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 116), metavar=("FIRST", "END"))
     parser.add_argument("--repeats", type=int, default=4)
     arguments = parser.parse_args()
-    parts = arguments.parts or ["accuracy", "moving", "time", "memory"]
+    parts = arguments.parts or ["accuracy", "moving", "faults", "time", "memory"]
     if "accuracy" in parts:
         observer = FrameObserver(Config())
         drives = [observe_drive(seed, observer) for seed in range(*arguments.seeds)]
@@ -228,6 +246,9 @@ def main() -> None:
         names = "TF", "GPS alone, mount unknown"
         rows = [[name, *measure_moving_text(_CONDITIONS[name])] for name in names]
         print(format_table(["Poses", *_LORRIES], rows))
+    if "faults" in parts:
+        header = ["Located", "Median error", "Median std", "Within 2 std", "Beyond 5 std"]
+        print(format_table(header, [measure_gps_faults(range(300, 360))]))
     if "time" in parts:
         header = ["Poses", "Pipeline, ms", "Added to the pipeline", "Added to a run over a bag"]
         print(format_table(header, measure_time(arguments.seeds[0])))

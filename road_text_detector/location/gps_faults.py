@@ -181,7 +181,7 @@ def _find_steps(
             column = precision @ patterns[:, step - 1]
             precision = precision - np.outer(column, column) / (column @ patterns[:, step - 1])
         steps |= new_steps
-    is_gap = (_GAP_SECONDS[0] < intervals) & (intervals < _GAP_SECONDS[1]) & (scores > 1)
+    is_gap = (_GAP_SECONDS[0] < intervals) & (intervals < _GAP_SECONDS[1])
     return sorted(steps), float((sizes * is_gap)[: count - 1].max())
 
 
