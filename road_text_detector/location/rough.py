@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
+from ..geometry import Box
+from ..signs.line_history import LineHistory
 from ..signs.sightings import Sighting
 from ..signs.sign_track import SignTrack
 from .estimate import Estimate, make_positions
@@ -34,13 +36,17 @@ class _Approach(NamedTuple):
 
 
 def is_followed(track: SignTrack, rig: Rig) -> bool:
-    """Whether the sign keeps pace with the camera."""
-    if not (approach := _measure_approach(track, rig)):
+    """Whether a line has kept its size for longer than fixed text could."""
+    history, approach = _select_history(track), _measure_approach(track, rig)
+    if not (history and approach and len(history.sightings)):
         return False
+    sizes = [Box.enclose_polygon(s.polygon).size for s in history.sightings.list_sightings()]
+    if max(sizes) > _MAX_STATIONARY_GROWTH * min(sizes):
+        return False
+    # The sightings keep only the latest of equal views, so they do not show the duration.
+    seconds = min(history.detection_count * track.last.interval_s, MAX_SPAN_SECONDS)
     last_ns = int(approach.stamps_ns[-1])
-    first_ns = max(rig.get_stamp_ns(track.first), last_ns - round(MAX_SPAN_SECONDS * SECOND_NS))
-    if approach.max_ranges.max() > _MAX_STATIONARY_GROWTH * approach.max_ranges.min():
-        return False
+    first_ns = max(rig.get_stamp_ns(track.first), last_ns - round(seconds * SECOND_NS))
     trajectory = rig.poses.compute_trajectory(rig.frame_id, np.array([first_ns, last_ns]))
     if not trajectory or trajectory.has_fault:
         return False
@@ -86,9 +92,12 @@ def estimate_rough_position(track: SignTrack, rig: Rig) -> Estimate | Failure:
     )
 
 
+def _select_history(track: SignTrack) -> LineHistory | None:
+    return max(track.accepted_histories, key=lambda history: len(history.sightings), default=None)
+
+
 def _measure_approach(track: SignTrack, rig: Rig) -> _Approach | None:
-    history = max(track.accepted_histories, key=lambda h: len(h.sightings), default=None)
-    if history is None:
+    if (history := _select_history(track)) is None:
         return None
     # A line that always touches the image's border has no sightings.
     sightings = history.sightings.list_sightings() or [Sighting(track.last, history.polygon, None)]

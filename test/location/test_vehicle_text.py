@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 from scipy.spatial.transform import Rotation
-from support.routes import MOUNT_ROTATION, Route, Sensors, list_ended_events
+from support.routes import MOUNT_ROTATION, Route, Sensors, list_ended_events, measure_error
 
 from road_text_detector.location.locator import SignLocator
+from road_text_detector.signs.sightings import SightingLog
 
 TF, GPS = (
     Sensors(has_gps=True, jitter_seconds=0.05),
@@ -36,6 +37,15 @@ def test_text_on_a_moving_lorry_is_not_mapped(sensors, name):
     assert all(event.sign.position_failure.startswith("on a vehicle") for event in events)
     if sensors is TF and name != "oncoming":  # that one is like a sign close to the lane
         assert all(event.is_withdrawn and not event.sign.lines for event in events)
+
+
+def test_sign_whose_line_has_no_sightings_is_not_taken_to_keep_pace(monkeypatch):
+    monkeypatch.setattr(SightingLog, "add_sighting", lambda *_: None)
+    route = Route(0, 6, has_bends=False)
+    centre = route.add_sign(65).centre
+    (event,) = list_ended_events(route, GPS)
+    assert not event.is_withdrawn
+    assert measure_error(event.sign, centre) < 2 * event.sign.position.std
 
 
 def test_signs_of_a_camera_that_looks_backwards_are_not_withdrawn():
