@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +9,12 @@ from support.conditions import CONDITIONS, evaluate_under_condition
 from support.scenes import get_polygons
 from support.tracking import count_switches, generate_drive_frames, generate_zoom_frames
 
-from road_text_detector import Config, Detector, TextLine
+from road_text_detector import Config, Detector
 from road_text_detector.config import PRESETS
 from road_text_detector.evaluation.evaluate import evaluate_detector
 from road_text_detector.evaluation.matching import match_detections
 from road_text_detector.io.images import read_image
 from road_text_detector.io.labels import LabelledImage, read_labelled_directory
-from road_text_detector.recognition.crops import extract_crop
-from road_text_detector.recognition.line_reader import LineReader
-from road_text_detector.recognition.recogniser import Recogniser
-from road_text_detector.recognition.voting import TextVote
 from road_text_detector.synthetic.drive import Drive
 
 from .common import create_parser, format_table
@@ -119,27 +114,6 @@ def evaluate_tracking(frames: Frames) -> str:
     return format_table(["Tracking", "Id switches", "Tracks"], rows)
 
 
-def evaluate_reading(frames: Frames) -> str:
-    reader, pairs = LineReader(Recogniser(Config().reading)), []
-    for frame in frames:
-        image = read_image(frame.path)
-        for label in (label for label in frame.labels if not label.ignored):
-            vote = TextVote()
-            vote.add_reading(reader.read_crop(extract_crop(image, TextLine(label.polygon, 1))))
-            pairs.append((vote.result.text or "", label.text))
-
-    def normalise_text(text: str) -> str:
-        return "".join(filter(str.isalnum, text.casefold()))
-
-    rates = (
-        np.mean([normalise(a) == normalise(b) for a, b in pairs])
-        for normalise in (str, normalise_text)
-    )
-    header = ["Labelled words read", "Exactly", "Without case and punctuation", "No text"]
-    unread = np.mean([not text for text, _ in pairs])
-    return format_table(header, [[len(pairs), *(f"{rate:.3f}" for rate in (*rates, unread))]])
-
-
 if __name__ == "__main__":
     data = create_parser(__doc__).parse_args().data
     road_sets = {split: read_labelled_directory(data / split) for split in ROAD_SPLITS}
@@ -150,5 +124,3 @@ if __name__ == "__main__":
     print(evaluate_calibration([frame for frames in road_sets.values() for frame in frames]))
     print(evaluate_thresholds(road_sets))
     print(evaluate_tracking(motorway))
-    if find_spec("rapidocr"):
-        print(evaluate_reading(read_labelled_directory(data / "icdar2003/val")))

@@ -68,7 +68,7 @@ def measure_bags(jpegs: list[np.ndarray], directory: Path) -> list[list[str]]:
         ("--overlay", directory / "overlay.mp4"),
         ("--catalogue", directory / "signs.html"),
         ("--bag-out", directory / "detections"),
-        ("--read",),
+        ("--no-read",),
     ):
         ratio = run_detect(directory, short_bag, option, *values)[0] / short_seconds
         rows.append([f"Time with `{option}`, {SHORT_BAG_FRAMES} frames", f"{ratio:.2f}×"])

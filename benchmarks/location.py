@@ -15,22 +15,22 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from support.gps_faults import make_faulty_drive, measure_faulty_drive
 from support.location_bags import Entry, encode_route_frames, list_route_entries, write_entries
 from support.route_rendering import RouteRenderer
 from support.routes import (
     FRAME_RATE,
     START_NS,
     TF_RATE,
-    RoadSign,
     Route,
     Sensors,
+    identify_sign,
     list_ended_signs,
     measure_error,
     measure_geo_error,
-    project_points,
 )
 
-from road_text_detector import Config, Pipeline, PoseBuffer, Sign
+from road_text_detector import Config, Pipeline, PoseBuffer
 from road_text_detector.batch.outputs import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.batch.source_sensors import SourceSensors
@@ -85,16 +85,6 @@ def observe_drive(seed: int, observer: FrameObserver) -> Drive:
     return renderer.route, [observer.observe_frame(image, stream=stream) for image in images]
 
 
-def identify_sign(route: Route, record: Sign) -> RoadSign:
-    """The true sign whose centre is nearest to the record's tallest line in its best view."""
-    centre = max(record.lines, key=lambda line: line.size[1]).centre
-    origin, rotation = route.get_camera_pose(route.frame_indices[record.frame])
-    points = rotation.apply([sign.centre - origin for sign in route.signs], inverse=True)
-    distances = np.linalg.norm(project_points(points) - centre, axis=1)
-    is_in_view = (np.abs(points[:, 0]) < points[:, 2]) & (points[:, 2] < 100)
-    return route.signs[np.where(is_in_view, distances, np.inf).argmin()]
-
-
 def measure_accuracy(drives: Sequence[Drive], sensors: Sensors, repeat_count: int) -> list[str]:
     """Each drive is replayed with `repeat_count` draws of the sensors' errors."""
     errors, stds, located_count, sign_count = [], [], 0, 0
@@ -135,6 +125,23 @@ def measure_moving_text(sensors: Sensors, trial_count: int = 40) -> list[str]:
             located_count += any(sign.position for sign in signs)
         cells.append(f"{located_count} of {trial_count}")
     return cells
+
+
+def measure_gps_faults(drive_seeds: range, repeat_count: int = 10) -> list[str]:
+    """Each drive is replayed with `repeat_count` draws of the faults."""
+    rows, sign_count = [], 0
+    for drive_seed in drive_seeds:
+        route, observations = make_faulty_drive(drive_seed)
+        for seed in range(repeat_count * drive_seed, repeat_count * (drive_seed + 1)):
+            rows += measure_faulty_drive(route, observations, seed)[1]
+            sign_count += len(route.signs)
+    errors, stds = np.transpose(rows)
+    return [
+        f"{len(rows) / sign_count:.1%} of {sign_count}",
+        *(f"{np.median(values):.1f}" for values in (errors, stds)),
+        f"{np.mean(errors <= 2 * stds):.1%}",
+        str(np.sum(errors > 5 * stds)),
+    ]
 
 
 def _add_timer(stack: ExitStack, owner: type, name: str, seconds: list[float]) -> None:
@@ -222,11 +229,11 @@ def measure_long_bags() -> list[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="of accuracy, moving, time, memory (default: all)")
+    parser.add_argument("parts", nargs="*", help="of accuracy, moving, faults, time, memory")
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 116), metavar=("FIRST", "END"))
     parser.add_argument("--repeats", type=int, default=4)
     arguments = parser.parse_args()
-    parts = arguments.parts or ["accuracy", "moving", "time", "memory"]
+    parts = arguments.parts or ["accuracy", "moving", "faults", "time", "memory"]
     if "accuracy" in parts:
         observer = FrameObserver(Config())
         drives = [observe_drive(seed, observer) for seed in range(*arguments.seeds)]
@@ -239,6 +246,9 @@ def main() -> None:
         names = "TF", "GPS alone, mount unknown"
         rows = [[name, *measure_moving_text(_CONDITIONS[name])] for name in names]
         print(format_table(["Poses", *_LORRIES], rows))
+    if "faults" in parts:
+        header = ["Located", "Median error", "Median std", "Within 2 std", "Beyond 5 std"]
+        print(format_table(header, [measure_gps_faults(range(300, 360))]))
     if "time" in parts:
         header = ["Poses", "Pipeline, ms", "Added to the pipeline", "Added to a run over a bag"]
         print(format_table(header, measure_time(arguments.seeds[0])))

@@ -1,15 +1,16 @@
-"""Scores of signs on the clips and the `val` frames, with default settings and reading enabled."""
+"""Scores of signs on the clips and the `val` frames, with default settings."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby, product
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from road_text_detector import Config, Pipeline, SignEvent
+from road_text_detector import Pipeline
 from road_text_detector.evaluation.signs import format_sign_scores, score_signs
 from road_text_detector.io.images import read_image
 from road_text_detector.io.jsonl import serialize_line, serialize_sign
@@ -17,54 +18,53 @@ from road_text_detector.io.labels.signs import SignLabels, find_sign_labels
 
 from .common import create_parser, format_table, read_video_frames
 
-_READING = Config().updated({"reading.enabled": True})
+_START_FRAME_COUNT = 6
 _SMALL_DISC_WIDTH = 24
 
 
-def generate_events(pipeline: Pipeline, path: Path, step: int) -> Iterator[tuple[int, SignEvent]]:
-    """Process every `step`-th frame, and yield each event with the number of its frame."""
-    index = 0
-    for index, (image, stamp_ns) in enumerate(read_video_frames(path)):
-        if index % step == 0:
-            yield from ((index // step, e) for e in pipeline.process_frame(image, stamp_ns).events)
-    yield from ((index // step, event) for event in pipeline.end_stream())
+def collect_records(
+    pipeline: Pipeline, path: Path, frames: Sequence[tuple[np.ndarray, int]], indices: range
+) -> list[dict]:
+    """Process the `frames` at `indices`. Each record also has the frame of its `confirmed`."""
+    events = [(i, e) for i in indices for e in pipeline.process_frame(*frames[i]).events]
+    events += [(indices[-1], event) for event in pipeline.end_stream()]
+    confirmed = {e.sign.id: index for index, e in events if e.kind == "confirmed"}
+    return [
+        serialize_sign(str(path), e.sign)
+        | {
+            "first_frame": indices[e.sign.first_frame],
+            "last_frame": indices[e.sign.last_frame],
+            "confirmed_frame": confirmed[e.sign.id],
+        }
+        for _, e in events
+        if e.kind == "ended" and not e.is_withdrawn
+    ]
 
 
 def evaluate_clips(directory: Path) -> str:
-    labels, pipeline, rows, leave_one_out = find_sign_labels(directory), Pipeline(_READING), [], []
-    for step in (1, 6, 15):
-        events = [
-            (path, *item) for path in labels.paths for item in generate_events(pipeline, path, step)
-        ]
-        records = [
-            serialize_sign(
-                str(path),
-                replace(
-                    e.sign,
-                    first_frame=step * e.sign.first_frame,
-                    last_frame=step * e.sign.last_frame,
-                ),
-            )
-            for path, _, e in events
-            if e.kind == "ended" and not e.is_withdrawn
-        ]
-        delays = [index - e.sign.first_frame for _, index, e in events if e.kind == "confirmed"]
-        metrics = score_signs(labels, records)["clips"]
-        scores = (f"{metrics[name]:.3f}" for name in ("F", "P", "R", "once"))
-        rows.append([step, *scores, len(records), f"{np.median(delays):g}"])
-        for path in labels.paths if step == 1 else ():
-            others = SignLabels(clips={p: x for p, x in labels.clips.items() if p != path})
-            record_count = sum(record["source"] == str(path) for record in records)
-            leave_one_out.append(
-                [path.stem, record_count, f"{score_signs(others, records)['clips']['F']:.3f}"]
-            )
-    header = ["Every nth frame", "F", "P", "R", "`once`", "Records", "Median frames to `confirmed`"]
-    clip_header = ["Clip", "Records", "F without it"]
-    return format_table(header, rows) + "\n" + format_table(clip_header, leave_one_out)
+    """Each row is the mean over its start frames, which shift the parts of the search."""
+    labels, pipeline = find_sign_labels(directory), Pipeline()
+    runs: dict[tuple[int, int], list[dict]] = defaultdict(list)
+    for path in labels.paths:
+        frames = list(read_video_frames(path))
+        for step, start in product((1, 6, 15), range(_START_FRAME_COUNT)):
+            indices = range(start, len(frames), step)
+            runs[step, start] += collect_records(pipeline, path, frames, indices)
+    rows = []
+    for step, group in groupby(runs, lambda key: key[0]):
+        record_lists = [runs[key] for key in group]
+        metrics = [score_signs(labels, records)["clips"] for records in record_lists]
+        scores = np.array([[x[name] for name in ("F", "P", "R", "once")] for x in metrics])
+        delays = [x["confirmed_frame"] - x["first_frame"] for xs in record_lists for x in xs]
+        f_range = f"{scores[:, 0].min():.2f} to {scores[:, 0].max():.2f}"
+        means = (f"{score:.3f}" for score in scores.mean(axis=0))
+        rows.append([step, *means, f_range, f"{np.median(delays) / step:g}"])
+    header = ["Every nth frame", "F", "P", "R", "`once`", "Range of F", "Frames to `confirmed`"]
+    return format_table(header, rows)
 
 
 def evaluate_stills(directory: Path) -> str:
-    labels, pipeline, records, rows = find_sign_labels(directory), Pipeline(_READING), [], []
+    labels, pipeline, records, rows = find_sign_labels(directory), Pipeline(), [], []
     for path in labels.paths:
         result = pipeline.process_image(read_image(path))
         records += [serialize_sign(str(path), sign) for sign in result.signs]
@@ -75,7 +75,7 @@ def evaluate_stills(directory: Path) -> str:
 
 def evaluate_small_discs(directory: Path) -> str:
     """Scale each frame down until its disc is `_SMALL_DISC_WIDTH` pixels wide."""
-    pipeline, scaled_labels, records = Pipeline(_READING), SignLabels(), []
+    pipeline, scaled_labels, records = Pipeline(), SignLabels(), []
     for path, labels in find_sign_labels(directory).speed_limits.items():
         for index, label in enumerate(labels):
             if (scale := _SMALL_DISC_WIDTH / np.ptp(label.polygon[:, 0])) <= 1:

@@ -42,7 +42,7 @@ _BROWSER_SCRIPT = """<script>onload = () => {
 
 def measure_overhead(frames: Iterable[np.ndarray]) -> list[str]:
     """The mean time of a frame relative to its own detection, without and with reading."""
-    pipelines = Pipeline(), Pipeline(Config().updated({"reading.enabled": True}))
+    pipelines = Pipeline(Config().updated({"reading.enabled": False})), Pipeline()
     seconds = np.zeros((2, 2))
     for index, image in enumerate(frames):
         for totals, pipeline in zip(seconds, pipelines, strict=True):

@@ -9,11 +9,10 @@ import numpy as np
 
 from road_text_detector import Config, Pipeline
 from road_text_detector.evaluation.signs import score_signs
-from road_text_detector.io.jsonl import serialize_sign
 from road_text_detector.io.labels.signs import find_sign_labels
 
 from .common import create_parser, format_table, make_opencv_mser, read_video_frames
-from .sign_accuracy import generate_events
+from .sign_accuracy import collect_records
 
 _INTERVALS = (Config().search.interval, 1)
 _FRAMES_PER_TURN = 30
@@ -39,16 +38,15 @@ def measure_cpu_seconds(paths: list[Path]) -> np.ndarray:
     return np.array(seconds)
 
 
-def collect_records(paths: list[Path], interval: int) -> list[dict]:
-    """Return each sign's record, with the frame of its `confirmed` event."""
-    config = Config().updated({"search.interval": interval, "reading.enabled": True})
-    pipeline, records, confirmed_frames = Pipeline(config), [], {}
+def compare_searches(paths: list[Path], step: int) -> list[list[dict]]:
+    """Return the records of each interval, from every `step`-th frame."""
+    pipelines = [Pipeline(Config().updated({"search.interval": n})) for n in _INTERVALS]
+    record_lists: list[list[dict]] = [[] for _ in pipelines]
     for path in paths:
-        for frame, event in generate_events(pipeline, path, 1):
-            confirmed_frame = confirmed_frames.setdefault(event.sign.id, frame)
-            if event.kind == "ended" and not event.is_withdrawn:
-                records.append(serialize_sign(str(path), event.sign) | {"at": confirmed_frame})
-    return records
+        frames = list(read_video_frames(path))
+        for records, pipeline in zip(record_lists, pipelines, strict=True):
+            records += collect_records(pipeline, path, frames, range(0, len(frames), step))
+    return record_lists
 
 
 def compute_delays(records: list[dict], references: list[dict]) -> list[int]:
@@ -62,14 +60,14 @@ def compute_delays(records: list[dict], references: list[dict]) -> list[int]:
             return (last - first + 1) * (record["source"] == reference["source"])
 
         if count_shared_frames(record := max(records, key=count_shared_frames)) > 0:
-            delays.append(record["at"] - reference["at"])
+            delays.append(record["confirmed_frame"] - reference["confirmed_frame"])
     return delays
 
 
 def report_stream(data: Path) -> str:
     labels = find_sign_labels(data / "clips")
     mser_seconds, *seconds = measure_cpu_seconds(list(labels.paths))
-    records = [collect_records(list(labels.paths), interval) for interval in _INTERVALS]
+    records = compare_searches(list(labels.paths), 1)
     delays = compute_delays(*records)
     rows = [
         ["Mean ms", *(f"{1e3 * x.mean():.2f}" for x in seconds)],
@@ -78,13 +76,16 @@ def report_stream(data: Path) -> str:
             *(f"{mser_seconds.mean() / x.mean():.1f}×" for x in seconds),
         ],
         ["99th percentile / mean", *(f"{np.percentile(x, 99) / x.mean():.2f}×" for x in seconds)],
-        ["Sign F, with reading", *(f"{score_signs(labels, x)['clips']['F']:.3f}" for x in records)],
+        ["Sign F", *(f"{score_signs(labels, x)['clips']['F']:.3f}" for x in records)],
         [
             "Frames by which `confirmed` is later: median, mean, range",
             f"{np.median(delays):g}, {np.mean(delays):.1f}, {min(delays)} to {max(delays)}",
             "",
         ],
     ]
+    for step, (found, expected) in ((1, records), (2, compare_searches(list(labels.paths), 2))):
+        found_count = len(compute_delays(found, expected))
+        rows.append([f"Signs found in every {step} frames", found_count, len(expected)])
     return format_table(["clips", *(f"`search.interval={n}`" for n in _INTERVALS)], rows)
 
 

@@ -50,7 +50,7 @@ def measure_video(video: Path) -> str:
     detect += ["--signs", video.with_name("signs.jsonl")]
     yuv_seconds, bgr_seconds = measure_cpu_seconds(*decode), measure_cpu_seconds(*decode, "bgr")
     rows = []
-    for name, options in (("`road-text detect`", []), ("With `--read`", ["--read"])):
+    for name, options in (("`road-text detect`", []), ("With `--no-read`", ["--no-read"])):
         seconds = measure_cpu_seconds(*detect, *options)
         rows.append([name, f"{seconds / bgr_seconds:.2f}×", f"{seconds / yuv_seconds:.2f}×"])
     return format_table(["CPU time over that of decoding", "to BGR", "to YUV"], rows)

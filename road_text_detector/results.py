@@ -150,6 +150,8 @@ class Sign:
     """Only in the `ended` event of a located sign."""
     is_complete: bool | None = None
     """False if the sign visibly has text that was not read. None if reading is disabled."""
+    position_failure: str | None = None
+    """Only in an `ended` event: why there is no position, or with GPS no latitude."""
 
     @property
     def text(self) -> str:
