@@ -54,7 +54,7 @@ _FONT_WEIGHTS = {
 
 
 def find_font_weights(directory: Path) -> dict[Path, float]:
-    weights = {}
+    weights: dict[Path, float] = {}
     for pattern, weight in _FONT_WEIGHTS.items():
         paths_by_name = {path.name: path for path in sorted(directory.rglob(pattern))}
         if not paths_by_name:

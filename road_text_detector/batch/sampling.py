@@ -98,7 +98,7 @@ class FrameSampler:
             index = (2 * interval + 1) * total // (2 * sample_count)
             task_index = bisect_right(offsets, index) - 1
             local_index = ranges[task_index][index - offsets[task_index]]
-            task = _restrict_task(plan.tasks[task_index], FrameRange(local_index, local_index + 1))
+            task = _restrict_task(plan.tasks[task_index], local_index)
             yield Sample(f"{stem}_{index:06d}", plan.source, task, index)
 
     def _get_index_range(self, task: Task) -> range:
@@ -108,9 +108,7 @@ class FrameSampler:
                 return range(start, stop or segment.packet_count)
             case bag_video.VideoRange(_, (start, stop)):
                 return range(start, stop or start)
-        start, stop = task.frame_range
-        if stop is None:
-            stop = self._reader.open_recording(task.kind, task.files[0]).frame_counts[task.topic]
+        start, stop = task.frame_range.ranges[0]  # it counts on beyond the end of its file
         return range(start, stop)
 
     def _reserve_stem(self, stem: str) -> str:
@@ -119,13 +117,18 @@ class FrameSampler:
         return stem if (count := self._stem_counts[key]) == 1 else f"{stem}.{count}"
 
 
-def _restrict_task(task: Task, indices: FrameRange) -> Task:
+def _restrict_task(task: Task, index: int) -> Task:
+    indices = FrameRange(index, index + 1)
     match task.frame_range:
         case video_reader.VideoRange() as video_range:
             return replace(task, frame_range=video_range._replace(entries=indices))
         case bag_video.VideoRange() as bag_range:
             return replace(task, frame_range=bag_range._replace(frames=indices))
-    return replace(task, frame_range=indices)
+    stops = [stop for _, stop in task.frame_range.ranges]
+    file_starts = [stops[0] - stop for stop in stops]
+    file_index = bisect_right(file_starts, index) - 1
+    start = index - file_starts[file_index]
+    return replace(task, files=(task.files[file_index],), frame_range=FrameRange(start, start + 1))
 
 
 def _divide_evenly(total: int, limits: Sequence[int]) -> list[int]:

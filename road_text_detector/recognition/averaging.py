@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ _MAX_CROP_COUNT, _MIN_CROP_COUNT = 6, 2
 _MAX_ASPECT_RATIO = 1.35
 _MIN_CORRELATION = 0.7
 _STOP_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 5, 3e-3)
+_NO_MASK: Any = None
 _BLUR_SIZES = (5, 1)
 """Alignment starts on blurred images, so that it does not lock onto the adjacent stroke."""
 
@@ -57,8 +59,8 @@ def _align_crop(crop: LineCrop, reference: LineCrop) -> np.ndarray | None:
     if max(ratio, 1 / ratio) > _MAX_ASPECT_RATIO or len(crop.pixels) != len(reference.pixels):
         return None
     size = reference.image.shape[::-1]
-    image = cv2.resize(crop.image, size).astype(np.float32)
-    halves = [
+    image: np.ndarray = cv2.resize(crop.image, size).astype(np.float32)
+    template, half = [
         cv2.resize(x.astype(np.float32), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         for x in (reference.image, image)
     ]
@@ -66,7 +68,7 @@ def _align_crop(crop: LineCrop, reference: LineCrop) -> np.ndarray | None:
     try:
         for blur_size in _BLUR_SIZES:
             correlation, matrix = cv2.findTransformECC(
-                *halves, matrix, cv2.MOTION_AFFINE, _STOP_CRITERIA, None, blur_size
+                template, half, matrix, cv2.MOTION_AFFINE, _STOP_CRITERIA, _NO_MASK, blur_size
             )
     except cv2.error:  # raised if the iteration diverges
         return None

@@ -31,7 +31,8 @@ _TABLE_ENTRY = np.dtype([("key", "i8"), ("cost", "f4"), ("backoff_cost", "f4")])
 def _list_character_properties() -> np.ndarray:
     """The token, kind and script of each code point. The last row stands for all higher ones."""
     properties = np.zeros((max(map(ord, set(CHARACTERS) - set(MARKS))) + 2, 3), np.int64)
-    properties[:, _KIND], tokens = PUNCTUATION, {}
+    properties[:, _KIND] = PUNCTUATION
+    tokens: dict[str, int] = {}
     for character in (c for c in CHARACTERS if c not in MARKS):
         if character.isdigit() or character in FRACTIONS:
             properties[ord(character)] = NUMBER, DIGIT, 0

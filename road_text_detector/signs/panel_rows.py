@@ -97,10 +97,10 @@ def _find_rows(edges: np.ndarray, anchor: Box) -> Iterator[Box]:
         return
     threshold = _MIN_EDGE_STRENGTH * reference.mean(axis=1).max()
     # The median of a panel is its noise, since most of it is plain ground.
-    mask = (bands > max(threshold, 2 * np.median(bands[::2, ::4]))).astype(np.uint8)
+    mask: np.ndarray = (bands > max(threshold, 2 * np.median(bands[::2, ::4]))).astype(np.uint8)
     mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     gap = np.ones((1, _WORD_GAP), np.uint8)
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask, gap), None, 4)
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask, gap))
     for label, (x, y, width, height, _) in enumerate(statistics[1:].tolist(), 1):
         window = slice(y, y + height), slice(x, x + width)
         strengths = bands[window] * (mask[window] & (labels[window] == label))

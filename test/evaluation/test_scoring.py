@@ -76,10 +76,11 @@ def test_evaluate_command_equals_the_reference_scorer_and_reports_misses(tmp_pat
     reference = subprocess.check_output(
         [sys.executable, get_shared_path("tools/score.py"), labels, results], text=True
     )
-    line_scores, category_scores = run_cli(
+    line_scores, category_scores, reading_scores = run_cli(
         "evaluate", labels, "--results", results
     ).stdout.splitlines()
     assert line_scores == reference.strip() and category_scores.startswith("categories: F=0.9")
+    assert reading_scores.startswith("reading: correct=")
     output = run_cli("evaluate", labels, "--report", tmp_path / "report.html").stdout
     assert float(output.split()[2][2:]) == pytest.approx(float(reference.split()[2][2:]), abs=0.005)
     assert "\npanels: F=" in output and "\nreading: correct=0.8" in output

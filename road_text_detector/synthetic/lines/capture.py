@@ -131,14 +131,14 @@ def _paint_sign(layout: LineLayout, textures: Sequence[np.ndarray], random: Rand
         texture = cv2.resize(random.choice(textures), size)
         canvas = cv2.addWeighted(canvas, 1, texture, weight, -weight * cv2.mean(texture)[0])
     if random.random() < 0.03:  # a wire, a branch or the joint of two plates
-        ends = [(random.randrange(size[0]), y) for y in (0, size[1])]
-        cv2.line(canvas, *ends, (random.randrange(256),), random.randint(1, 4))
+        start, end = [(random.randrange(size[0]), y) for y in (0, size[1])]
+        cv2.line(canvas, start, end, (random.randrange(256),), random.randint(1, 4))
     return canvas
 
 
 def degrade_line(image: np.ndarray, height: float, random: Random) -> np.ndarray:
     """The grey uint8 `image` of a line that is `height` pixels high, through a random camera."""
-    pixels = image.astype(np.float32)
+    pixels: np.ndarray = image.astype(np.float32)
     if random.random() < 0.3:
         pixels *= _generate_illumination(pixels.shape, random)
     # Light adds linearly, so a blurred bright stroke widens, and a dark one fades.

@@ -15,9 +15,10 @@ from ...geometry import Box
 from ...recognition.alphabet import UNREADABLE, UPSIDE_DOWN
 from ..arrows import render_direction_arrow, render_distractor
 from ..symbols import render_carriageway, render_pictogram, render_repeating_pattern
+from .dot_matrix import has_dot_glyphs
 from .font_set import FontSet
 from .texts import TextGenerator, generate_number, generate_random_string
-from .typesetting import BASELINE, CAP_HEIGHT, ROW_HEIGHT, TypesetLine, typeset_line
+from .typesetting import BASELINE, CAP_HEIGHT, ROW_HEIGHT, TypesetLine, typeset_dot_matrix, typeset_line
 
 _PADDING_X, _PADDING_Y = 64, 24
 _SYMBOL_COUNT = 1500
@@ -48,14 +49,14 @@ class LineComposer:
     def compose_line(self, random: Random) -> LineLayout:
         (kind,) = random.choices(list(_KINDS), list(_KINDS.values()))
         label, line, font = self._typeset_kind(kind, random)
-        ink = cv2.copyMakeBorder(line.mask, *[_PADDING_Y] * 2, *[_PADDING_X] * 2, 0)
+        ink = np.pad(line.mask, ((_PADDING_Y,), (_PADDING_X,)))
         spans = line.spans + _PADDING_X
         left, top, width, height = cv2.boundingRect(ink)
         if min(width, height) < 2 or height < CAP_HEIGHT / 3:
             return self.compose_line(random)
         box = extent = Box(left, top, left + width, top + height)
         if random.random() < (0.45 if label.isdigit() and len(label) <= 3 else 0.01):
-            panel = _draw_ring(ink, box, random)
+            panel: np.ndarray | None = _draw_ring(ink, box, random)
         else:
             if kind == "text" and random.random() < (0.4 if re.search(r"\d", label) else 0.03):
                 _draw_shields(ink, box, label, spans, random)
@@ -82,8 +83,10 @@ class LineComposer:
         while font is None:
             text = generate_text(random)
             font = self._fonts.choose_font(text, random)
-        is_led = kind == "text" and random.random() < 0.04
-        line = typeset_line(text, font, random, random.choice([5, 6, 8, 8, 10]) * is_led)
+        if kind == "text" and random.random() < 0.06 and has_dot_glyphs(text.upper()):
+            return text.upper(), typeset_dot_matrix(text.upper(), random), None
+        is_led = kind == "text" and random.random() < 0.02
+        line = typeset_line(text, font, random, random.choice([8, 10]) * is_led)
         if kind == "other_script" and (other := self._fonts.choose_other_script(random)):
             return *_add_other_script(text, line, other, random), font
         if kind in ("mirrored", "upside_down"):

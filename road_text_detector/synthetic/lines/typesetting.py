@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ...recognition.alphabet import FRACTIONS
+from .dot_matrix import list_dot_glyphs
 
 CAP_HEIGHT = 32
 ROW_HEIGHT, BASELINE = 72, 54
@@ -58,7 +59,7 @@ def render_glyph(path: Path, character: str, scale: float = 1.0, dot_rows: int =
 def _render_fraction(path: Path, character: str, random: Random) -> Glyph:
     """Signs set a fraction from small digits, which may exceed the height of the capitals."""
     scale, rise = random.choice([0.6, 0.7, 0.8]), random.randint(0, 5)
-    numerator, _, denominator = unicodedata.normalize("NFKD", character)
+    numerator, denominator = unicodedata.normalize("NFKD", character).split("\u2044")
     upper, lower = (render_glyph(path, digit, scale).mask for digit in (numerator, denominator))
     gap = random.randint(7, 14)
     mask = np.zeros((ROW_HEIGHT, upper.shape[1] + gap + lower.shape[1]), np.uint8)
@@ -93,6 +94,17 @@ def typeset_line(text: str, path: Path, random: Random, dot_rows: int = 0) -> Ty
     for glyph, (left, right) in zip(glyphs, spans.tolist(), strict=True):
         np.maximum(mask[:, left:right], glyph.mask, out=mask[:, left:right])
     return TypesetLine(_draw_dots(mask, cell, random) if dot_rows else mask, spans)
+
+
+def typeset_dot_matrix(text: str, random: Random) -> TypesetLine:
+    """Set `text` in the 5×7 letters, which must cover it."""
+    cell, gap = 5, random.choice([1, 1, 2])
+    glyphs = list_dot_glyphs(text, random)
+    is_lit = np.hstack([np.pad(glyph, ((4, 4), (0, gap))) for glyph in glyphs])[:, :-gap]
+    mask = (255 * is_lit).astype(np.uint8).repeat(cell, 0).repeat(cell, 1)[:ROW_HEIGHT]
+    width = glyphs[0].shape[1]
+    spans = cell * ((width + gap) * np.arange(len(text))[:, None] + (0, width))
+    return TypesetLine(_draw_dots(mask, cell, random), spans)
 
 
 def _choose_scales(text: str, random: Random) -> list[float]:
