@@ -117,7 +117,7 @@ class Search:
     interval: int = _define_setting(
         6,
         "Frames in which `road` searches every part of a stream once, while it follows known "
-        "lines. 1 searches each frame whole.",
+        "lines. Below 30 Hz it takes fewer, in the same time. 1 searches each frame whole.",
         1,
         30,
     )

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
+import uuid
 from collections import deque
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from pathlib import Path
 from typing import Protocol
+from weakref import WeakSet
 
+from ..io.locked_directory import create_temporary_directory
 from .tasks import Task
 from .worker import Job, TaskResult, run_task
 
@@ -54,11 +59,17 @@ class InProcessExecutor:
 
 
 class ProcessExecutor:
-    """A worker's death breaks the whole pool, so each unfinished task is then retried alone."""
+    """A worker's death breaks the whole pool, so each unfinished task is then retried alone.
+
+    Results travel in files. A worker that died in the middle of a long message would leave the
+    pool waiting for the rest of it forever.
+    """
 
     def __init__(self, job: Job, worker_count: int) -> None:
         self._job, self._worker_count = job, worker_count
-        self._pending: deque[tuple[Task, Future[TaskResult]]] = deque()
+        self._pending: deque[tuple[Task, Future[Path]]] = deque()
+        self._retried: WeakSet[Future[Path]] = WeakSet()
+        self._directory = create_temporary_directory()
         self._pool = self._create_pool()
 
     def get_capacity(self) -> int:
@@ -68,31 +79,39 @@ class ProcessExecutor:
         self._pending.append((task, self._submit_to_pool(task)))
 
     def pop_result(self) -> TaskResult:
-        if _is_broken(self._pending[0][1]):
+        if self._needs_retry(self._pending[0][1]):
             self._restart_pool()
             self._pending = deque(
-                (task, self._retry_task(task) if _is_broken(future) else future)
+                (task, self._retry_task(task) if self._needs_retry(future) else future)
                 for task, future in self._pending
             )
-        return self._pending.popleft()[1].result()
+        future = self._pending.popleft()[1]
+        if _is_broken(future):
+            return make_killed_worker_result()
+        result = pickle.loads(future.result().read_bytes())
+        future.result().unlink()
+        return result
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+        self._directory.cleanup()
 
-    def _submit_to_pool(self, task: Task) -> Future[TaskResult]:
+    def _submit_to_pool(self, task: Task) -> Future[Path]:
         try:
-            return self._pool.submit(run_task, self._job, task)
+            return self._pool.submit(_run_task_to_file, self._job, task, self._directory.path)
         except BrokenExecutor as error:
-            future: Future[TaskResult] = Future()
+            future: Future[Path] = Future()
             future.set_exception(error)
             return future
 
-    def _retry_task(self, task: Task) -> Future[TaskResult]:
+    def _needs_retry(self, future: Future[Path]) -> bool:
+        return future not in self._retried and _is_broken(future)
+
+    def _retry_task(self, task: Task) -> Future[Path]:
         future = self._submit_to_pool(task)
         if _is_broken(future):
             self._restart_pool()
-            future = Future()
-            future.set_result(make_killed_worker_result())
+            self._retried.add(future)
         return future
 
     def _create_pool(self) -> ProcessPoolExecutor:
@@ -104,7 +123,13 @@ class ProcessExecutor:
         self._pool = self._create_pool()
 
 
-def _is_broken(future: Future[TaskResult]) -> bool:
+def _run_task_to_file(job: Job, task: Task, directory: Path) -> Path:
+    path = directory / uuid.uuid4().hex
+    path.write_bytes(pickle.dumps(run_task(job, task)))
+    return path
+
+
+def _is_broken(future: Future[Path]) -> bool:
     """Wait for `future`, and return whether its pool broke first."""
     return isinstance(future.exception(), BrokenExecutor)
 

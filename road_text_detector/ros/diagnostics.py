@@ -5,13 +5,14 @@ from __future__ import annotations
 import threading
 import time
 import traceback
+from collections import Counter
 from statistics import median
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ..errors import InputError
-from ..location.sign_counts import SignCounts, format_causes
+from ..location.sign_counts import SignCounts
 from ..results import SignEvent
 
 _LOG_PERIOD_SECONDS = 5.0
@@ -78,8 +79,8 @@ class Diagnostics:
             sign_values = {
                 "signs": str(self._signs.sign_count),
                 "read signs": str(self._signs.read_count),
-                "signs without a position": format_causes(self._signs.without_position),
-                "signs without a latitude": format_causes(self._signs.without_latitude),
+                **_list_counts("signs without a position", self._signs.without_position),
+                **_list_counts("signs without a latitude", self._signs.without_latitude),
                 "signs withdrawn as on a vehicle": str(self._signs.vehicle_count),
             }
         now = time.monotonic()
@@ -118,3 +119,9 @@ class Diagnostics:
         is_due = subject not in self._log_times
         self._log_times.setdefault(subject, now)
         return is_due
+
+
+def _list_counts(key: str, counts: Counter[str]) -> dict[str, str]:
+    """The total under `key`, and each cause's count under its own, so that all are numbers."""
+    causes = {f"{key}: {cause}": str(count) for cause, count in counts.items()}
+    return {key: str(counts.total())} | causes

@@ -13,8 +13,8 @@ from ..results import TextLine
 from .following import MIN_SCORE, FollowedLines, compile_following_kernels, select_followed_lines
 from .scene import compare_planes, extract_detail, is_other_scene
 
-_MAX_CYCLE_NS = 200_000_000
-"""Every part is searched about this often. At a low frame rate, a frame has fewer parts."""
+_NOMINAL_PERIOD_NS = 10**9 / 30
+"""`search.interval` counts frames of at most this period. A slower stream has fewer parts."""
 _MAX_FRAME_PERIOD_NS = 90_000_000
 """A longer step between stamps is a gap, or a frame rate at which lines move too far."""
 
@@ -70,7 +70,7 @@ class StreamSearch:
         number, part_count = self._last_part
         if number + 1 < part_count:
             return SearchPart(number + 1, part_count)
-        frames_per_cycle = round(_MAX_CYCLE_NS / max(self._period_ns, 1))
+        frames_per_cycle = round(self._part_count * _NOMINAL_PERIOD_NS / max(self._period_ns, 1))
         return SearchPart(0, min(max(frames_per_cycle, 1), self._part_count))
 
     def _continues_stream(

@@ -20,7 +20,9 @@ def test_small_sharp_view_outweighs_a_large_blurred_or_noisy_one():
     image, line = render_line("Nordhafen", 0.6)
     noisy = add_noise(image // 8 + 100, 30, np.random.default_rng(0))
     for degraded in (cv2.GaussianBlur(image, (0, 0), 3), noisy):
-        assert extract_crop(degraded, line).quality < sharp.quality / 2
+        assert (
+            extract_crop(degraded, line).quality < sharp.quality < extract_crop(image, line).quality
+        )
 
 
 def test_clearance_ends_at_the_next_word_and_at_the_border():

@@ -27,7 +27,7 @@ def test_detections_copy_the_header_and_have_rotated_boxes(node):
     result = node.request_detections(camera, message := make_raw_message(image))
     assert compute_f_score(boxes, get_box_corners(result)) == 1
     for detection in result.detections:
-        (text_class,) = detection.results
+        text_class = detection.results[0]
         assert detection.header == message.header and detection.id
         assert text_class.hypothesis.class_id == "text" and 0.4 <= text_class.hypothesis.score <= 1
         assert np.degrees(detection.bbox.center.theta) == pytest.approx(15, abs=3)

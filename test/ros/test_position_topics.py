@@ -67,7 +67,7 @@ def test_reference_sign_is_one_marker_after_two_passes(harness):
         harness.subscribe(Detection2DArray, f"road_text_detector/{name}")
         for name in ("signs", "sign_events")
     )
-    harness.start_node("signs.include_other:=true")
+    harness.start_node("signs.include_other:=true", "reading.enabled:=false")
     harness.wait_until(lambda: all(x.get_subscription_count() for x in publishers.values()))
     harness.spin_for(1)  # for the node to match the publishers too
     for topic, message in messages * 2:
@@ -143,7 +143,8 @@ def test_missing_inputs_are_logged_once(harness):
     harness.client_node.destroy_publisher(camera)
     values = wait_for_sign_counts(harness)
     count = values["signs"]
-    assert values["signs without a position"] == f"{count} (no valid calibration: {count})"
+    assert values["signs without a position"] == count
+    assert values["signs without a position: no valid calibration"] == count
 
 
 @pytest.mark.parametrize("index", [0, 1])

@@ -124,7 +124,8 @@ def test_two_signs_that_prove_to_be_one_give_one_record(panel):
     apart = panel.copy()
     apart[100:120] = (220, 195, 170)  # as if the two lines were on separate panels
     apart[120:] = 255 - apart[120:]
-    _, events = run_stream(render_approach(apart)[:12] + render_approach(panel)[12:])
+    frames = render_approach(apart)[:12] + render_approach(panel)[12:]
+    _, events = run_stream(frames, Config().updated({"reading.enabled": False}))
     assert [event.kind for _, event in events] == ["confirmed"] * 2 + ["ended"] * 2
     withdrawn = events[2][1]
     assert (withdrawn.is_withdrawn, withdrawn.sign.lines, withdrawn.sign.score) == (True, [], 0)

@@ -18,7 +18,14 @@ from ..symbols import render_carriageway, render_pictogram, render_repeating_pat
 from .dot_matrix import has_dot_glyphs
 from .font_set import FontSet
 from .texts import TextGenerator, generate_number, generate_random_string
-from .typesetting import BASELINE, CAP_HEIGHT, ROW_HEIGHT, TypesetLine, typeset_dot_matrix, typeset_line
+from .typesetting import (
+    BASELINE,
+    CAP_HEIGHT,
+    ROW_HEIGHT,
+    TypesetLine,
+    typeset_dot_matrix,
+    typeset_line,
+)
 
 _PADDING_X, _PADDING_Y = 64, 24
 _SYMBOL_COUNT = 1500
