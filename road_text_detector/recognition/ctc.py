@@ -10,7 +10,7 @@ import numpy as np
 from ..detection.jit import compile_without_refcounts, float32, int64, kernel
 from .language_model import BOUNDARY, LanguageModel, append_character, compute_token_cost
 
-LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.4, 1.0
+LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.55, 2.1
 """A text's log prior is its log probability times the weight, plus the bonus for each token."""
 _BEAM_WIDTH = 16
 _MAX_CANDIDATES = 6

@@ -16,6 +16,11 @@ def is_fragment(part: str, whole: str) -> bool:
     return any(key in accumulate(words[start:]) for start in range(len(words)))
 
 
+def is_minor_extension(part: str, whole: str) -> bool:
+    """Whether `whole` adds only one character to `part`, as a misread border or arrow does."""
+    return len(normalise_text(whole)) - len(normalise_text(part)) == 1
+
+
 def is_cut_from(part: str, clearances: tuple[float, float], whole: str) -> bool:
     """Whether `part` is within `whole`, and the image has ink where the rest would continue.
 

@@ -10,7 +10,7 @@ from .alphabet import fold_homoglyphs
 from .ctc import Hypothesis
 from .texts import NUMBER
 
-UNLISTED_LOG_PRIOR = -1.0
+UNLISTED_LOG_PRIOR = -2.5
 """The prior of the texts that the beam search has pruned, relative to the mean of the others."""
 
 

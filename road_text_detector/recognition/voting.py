@@ -6,11 +6,12 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from .fragments import is_cut_from, is_fragment
+from .fragments import is_cut_from, is_fragment, is_minor_extension
 from .line_reader import CONFIDENT_SCORE, LineReading, sum_by_key
-from .texts import is_other_message, normalise_text
+from .texts import NUMBER, is_other_message, normalise_text
 
-MIN_SCORE = 0.5
+_MIN_SCORE, _MIN_NUMBER_SCORE = 0.5, 0.7
+"""A wrong number, unlike a misspelt word, gives its reader no sign of the error."""
 _DECAY = 0.9
 """The factor on earlier votes at each confident reading, so that no text is kept indefinitely."""
 _MAX_CANDIDATES, _MAX_COMPARED_KEYS = 24, 5
@@ -106,15 +107,16 @@ class TextVote:
         )
 
     def _is_new_message(self, reading: LineReading) -> bool:
-        """False if `reading` only corrects a misreading."""
-        return self.result.is_settled and is_other_message(
-            _get_best_text(reading), self.result.text or ""
-        )
+        """False if `reading` only corrects a misreading, or adds words that were hidden."""
+        text, earlier = _get_best_text(reading), self.result.text or ""
+        is_extension = is_fragment(earlier, text)
+        return self.result.is_settled and is_other_message(text, earlier) and not is_extension
 
     def _is_part(self, text: str, whole: str) -> bool:
         """Whether the readings of `text` showed only some words of the line `whole`."""
         clearances = self._clearances.get(text, (0.0, 0.0))
-        return is_fragment(text, whole) and is_cut_from(text, clearances, whole)
+        is_part = is_fragment(text, whole) and not is_minor_extension(text, whole)
+        return is_part and is_cut_from(text, clearances, whole)
 
     def _count_votes(self, reading: LineReading) -> None:
         key, score = _get_best_key(reading)
@@ -136,7 +138,7 @@ class TextVote:
         self._reading_weights = dict(Counter(self._reading_weights).most_common(_MAX_CANDIDATES))
         result = self._find_leader()
         # A sign blurs as it passes. Unconfident readings then replace no text that was settled.
-        is_extension = result.text and is_fragment(self.result.text or "", result.text)
+        is_extension = result.text and self._is_part(self.result.text or "", result.text)
         if (
             result.is_settled
             or not self.result.is_settled
@@ -170,7 +172,7 @@ class TextVote:
         related = [a if b == key else b for a, b in pairs if key in (a, b)]
         total = sum(w for other, w in self._reading_weights.items() if other not in related)
         score = key_weights[key] / max(total, key_weights[key], 1e-12)
-        if score < MIN_SCORE:
+        if score < (_MIN_NUMBER_SCORE if NUMBER.search(key) else _MIN_SCORE):
             return VoteResult()
         return VoteResult(spellings[key], score, supports[key], key_weights[key])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import cast
 
@@ -24,9 +25,7 @@ _CATEGORY_DECAY = 0.98
 _MIN_SUPPORTED_PROBABILITY = 0.3
 """The probability at which a line is on a sign, if another line of its panel is."""
 _MIN_SINGLE_READING_SCORE = 0.9
-_MIN_NUMBER_SCORE = 0.67
-"""A wrong number, unlike a misspelt word, gives its reader no sign of the error."""
-_MIN_RELIABLE_SUPPORT, _MIN_RELIABLE_SCORE = 1.3, 0.5
+_MIN_RELIABLE_SUPPORT = 1.3
 
 
 class LineHistory:
@@ -37,6 +36,8 @@ class LineHistory:
         self.polygon, self.box = line.polygon, Box.enclose_polygon(line.polygon)
         """The position in the latest frame of the line's sign, detected there or not."""
         self.detection_count, self.max_score = 0, 0.0
+        self.first_time_s, self.last_time_s = math.inf, -math.inf
+        """Of its detections on a sign."""
         self.descriptor = _NO_DESCRIPTOR
         self.crop: LineCrop | None = None
         self.origin = first.origin
@@ -67,6 +68,14 @@ class LineHistory:
         self.crop, self.origin = observation.crop, observation.origin
         self._is_vetoed = observation.is_non_text
 
+    def record_time(self, time_s: float) -> None:
+        self.first_time_s, self.last_time_s = min(self.first_time_s, time_s), time_s
+
+    def coexists_with(self, other: LineHistory) -> bool:
+        """Whether both were detected over a common period, so that neither replaces the other."""
+        start = max(self.first_time_s, other.first_time_s)
+        return start < min(self.last_time_s, other.last_time_s)
+
     def add_row(self, row: LineObservation) -> None:
         """Count a `row` that the second search of the line's panel has found at its position."""
         self.add_detection(
@@ -92,9 +101,9 @@ class LineHistory:
     @property
     def is_verified(self) -> bool:
         """Whether the latest detection counts. A ring's needs a speed value to be read in it."""
-        text, score, _, _ = self.text.vote.result
+        text = self.text.vote.result.text
         if self.origin == "ring":
-            return text in SPEED_VALUES and score >= _MIN_NUMBER_SCORE
+            return text in SPEED_VALUES
         is_non_text = self._is_vetoed or self.text.non_text_probability >= MIN_NON_TEXT_PROBABILITY
         return bool(text) or not is_non_text
 
@@ -107,10 +116,7 @@ class LineHistory:
         """The text for a sign's record. In a stream, one unconfident reading is not enough."""
         text, score, support, _ = self.text.vote.result
         is_enough = support >= _MIN_RELIABLE_SUPPORT or (self.is_still and self.origin != "panel")
-        min_score = _MIN_RELIABLE_SCORE if is_enough else _MIN_SINGLE_READING_SCORE
-        if text and any(map(str.isdigit, text)):
-            min_score = max(min_score, _MIN_NUMBER_SCORE)
-        return text if score >= min_score else None
+        return text if is_enough or score >= _MIN_SINGLE_READING_SCORE else None
 
     def make_line(self, polygon: np.ndarray, text: str | None, sign_id: int | None) -> TextLine:
         score = self.text.vote.result.score if text else 0.0

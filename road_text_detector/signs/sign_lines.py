@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 
 from ..geometry import Box
-from ..recognition.fragments import is_fragment
+from ..recognition.fragments import is_fragment, is_minor_extension
 from ..recognition.texts import is_other_message, normalise_text
 from ..results import TextLine
 from .line_history import LineHistory
@@ -72,6 +73,7 @@ def is_overwritten(undetected: LineHistory, visible: Sequence[LineHistory]) -> b
     """Whether other settled text now stands where the settled text of `undetected` was."""
     return undetected.text.is_settled and any(
         history.text.is_settled
+        and (history.text.vote.change_count or not history.coexists_with(undetected))
         and _are_overlapping(history.box, undetected.box)
         and is_other_message(history.reliable_text or "", undetected.reliable_text or "")
         for history in visible
@@ -91,15 +93,21 @@ def _get_priority(history: LineHistory, is_visible: bool) -> tuple[float, ...]:
 def _is_part(text: str, whole: str) -> bool:
     """Whether `text` is some words of `whole`, or some letters. A part of a number is not."""
     key, whole_key = normalise_text(text), normalise_text(whole)
-    return key != whole_key and key in whole_key and (key.isalpha() or is_fragment(text, whole))
+    is_within = key != whole_key and key in whole_key and not is_minor_extension(text, whole)
+    return is_within and (key.isalpha() or is_fragment(text, whole))
 
 
 def _is_repeat(history: LineHistory, other: LineHistory) -> bool:
-    text, other_text = history.reliable_text, other.reliable_text
-    is_same_text = bool(text) and normalise_text(text or "") == normalise_text(other_text or "")
-    return _are_overlapping(history.box, other.box) or (
-        is_same_text and _are_near(history.box, other.box)
+    key, other_key = (normalise_text(x.reliable_text or "") for x in (history, other))
+    if key and key == other_key:
+        return _are_near(history.box, other.box)
+    # Two rows come to overlap when one is no longer detected, and its position drifts.
+    is_other_row = (
+        bool(key and other_key)
+        and history.coexists_with(other)
+        and SequenceMatcher(None, key, other_key).find_longest_match().size < len(key) / 2
     )
+    return _are_overlapping(history.box, other.box) and not is_other_row
 
 
 def _are_near(first: Box, second: Box) -> bool:

@@ -76,6 +76,7 @@ class SignTrack:
             self._apply_motion(min(map(_fit_line_motion, known), key=lambda fit: fit[0])[1], info)
         for history in visible:
             history.move_to(history.line.polygon)
+            history.record_time(info.time_s)
         self.last, self.visible, self.frame_count = info, visible, self.frame_count + 1
         self._add_histories([history for history in visible if history not in known])
         self._discard_outdated_message()
@@ -112,6 +113,7 @@ class SignTrack:
             else:
                 undetected.remove(history)
             history.add_row(row)
+            history.record_time(self.last.time_s)
             histories.append(history)
         return histories
 

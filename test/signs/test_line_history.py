@@ -11,8 +11,8 @@ from road_text_detector.signs.observations import LineObservation
     ("text", "score", "expected"),
     [("120", 0.9, "120"), ("25", 0.55, None), ("Toledo", 0.55, "Toledo")],
 )
-def test_still_sign_omits_doubtful_number(text, score, expected):
+def test_still_sign_omits_unconfident_number(text, score, expected):
     line = TextLine(np.array([(0, 0), (30, 0), (30, 20), (0, 20)], np.float32), 1.0)
     history = LineHistory(LineObservation(line, [1, 0, 0], np.zeros(1)), 720, is_still=True)
     history.text.add_reading(LineReading({text: score}, 1.0))
-    assert history.text.vote.result.text == text and history.reliable_text == expected
+    assert history.reliable_text == expected

@@ -58,10 +58,11 @@ def render_glyph(path: Path, character: str, scale: float = 1.0, dot_rows: int =
 
 def _render_fraction(path: Path, character: str, random: Random) -> Glyph:
     """Signs set a fraction from small digits, which may exceed the height of the capitals."""
-    scale, rise = random.choice([0.6, 0.7, 0.8]), random.randint(0, 5)
+    scale = random.choice([0.6, 0.7, 0.8, 1.0])
+    rise = random.randint(0, 5) if scale < 1 else random.randint(5, 10)
     numerator, denominator = unicodedata.normalize("NFKD", character).split("\u2044")
     upper, lower = (render_glyph(path, digit, scale).mask for digit in (numerator, denominator))
-    gap = random.randint(7, 14)
+    gap = random.randint(5, 14)
     mask = np.zeros((ROW_HEIGHT, upper.shape[1] + gap + lower.shape[1]), np.uint8)
     mask[:, : upper.shape[1]] = np.roll(upper, -round(CAP_HEIGHT * (1 - scale)) - rise, axis=0)
     mask[:, -lower.shape[1] :] = np.roll(lower, rise, axis=0)
@@ -109,7 +110,7 @@ def typeset_dot_matrix(text: str, random: Random) -> TypesetLine:
 
 def _choose_scales(text: str, random: Random) -> list[float]:
     small, draw = random.choice([0.6, 0.7, 0.8]), random.random()
-    if draw < 0.2 and any(map(str.isdigit, text)):
+    if draw < 0.2 and any(map(str.isnumeric, text)):
         return [small if character.isalpha() else 1.0 for character in text]
     if draw > 0.92 and " " in text:
         split, is_first_small = text.rindex(" "), random.random() < 0.3
