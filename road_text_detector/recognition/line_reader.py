@@ -6,12 +6,14 @@ from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from .alphabet import MARKS, UPSIDE_DOWN
 from .crops import LineCrop
 from .ctc import decode_lattice
 from .lexicon import Lexicon
+from .network_layout import MARGIN_ALONG, STEP_WIDTH
 from .posterior import compute_posterior
 from .ppocr import convert_to_logical_order
 from .recogniser import Recogniser, load_built_in_recogniser
@@ -23,6 +25,9 @@ _MIN_ROTATION_PROBABILITY = 0.2
 _MAX_SCORE_TO_ROTATE = 0.7
 _SPEED_VALUE_ODDS = 5.0
 """The prior of a speed value inside a red ring."""
+_USUAL_PITCH, _MAX_PITCH = 0.43, 0.52
+"""The width of a character with its spacing, in crop heights."""
+_MIN_WIDTH_SCALE, _NARROWED_WEIGHT = 0.65, 0.7
 _MAX_PENDING_CROPS = 8
 
 
@@ -89,6 +94,25 @@ class LineReader:
         )
 
     def _decode_image(self, image: np.ndarray) -> dict[str, float]:
+        """Widely spaced text that gives no confident result is also read narrowed."""
+        posterior = self._compute_posterior(image)
+        text = max(posterior, key=posterior.__getitem__, default="")
+        height, width = image.shape
+        pitch = (width / height - 2 * MARGIN_ALONG) / max(len(text), 1)
+        if len(text) < 2 or posterior[text] >= CONFIDENT_SCORE or pitch < _MAX_PITCH:
+            return posterior
+        step_count = round(width * max(_USUAL_PITCH / pitch, _MIN_WIDTH_SCALE) / STEP_WIDTH)
+        narrowed = cv2.resize(
+            image, (STEP_WIDTH * step_count, height), interpolation=cv2.INTER_AREA
+        )
+        second = self._compute_posterior(narrowed)
+        return {
+            text: (1 - _NARROWED_WEIGHT) * posterior.get(text, 0)
+            + _NARROWED_WEIGHT * second.get(text, 0)
+            for text in posterior | second
+        }
+
+    def _compute_posterior(self, image: np.ndarray) -> dict[str, float]:
         lattice, code_points = self._recogniser.compute_lattice(image), self._recogniser.code_points
         return compute_posterior(decode_lattice(lattice, code_points, self._language_model))
 

@@ -146,7 +146,8 @@ def degrade_line(image: np.ndarray, height: float, random: Random) -> np.ndarray
     pixels = _blur_line(cv2.pow(pixels / 255, gamma), height, random)
     pixels = 255 * cv2.pow(cv2.max(pixels, np.zeros(1)), 1 / gamma)
     if random.random() < 0.2:  # a reflective sign in headlights
-        pixels = np.minimum(pixels, random.uniform(pixels.mean(), 2 * pixels.max() - pixels.mean()))
+        mean = float(pixels.mean())
+        pixels = np.minimum(pixels, random.uniform(mean, 2 * float(pixels.max()) - mean))
     if random.random() < 0.4:
         pixels *= 2 ** random.uniform(-2.2, 0)
     deviation = cv2.meanStdDev(pixels)[1].item()

@@ -33,7 +33,14 @@ from tools.build_recogniser import build_recogniser
 from tools.recogniser_sources import cut_real_samples
 
 torch.set_num_threads(1)  # spinning threads are very slow on a machine that is busy
-SCHEDULE = Schedule(8, shard_size=60, steps_per_shard=4, batch_columns=800, buffered_shard_count=16)
+SCHEDULE = Schedule(
+    8,
+    shard_size=60,
+    steps_per_shard=4,
+    batch_columns=800,
+    buffered_shard_count=16,
+    learning_rate=0.02,
+)
 
 
 @pytest.fixture(scope="module")
