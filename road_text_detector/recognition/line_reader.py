@@ -83,7 +83,8 @@ class LineReader:
         if self._may_be_upside_down(posterior, may_rotate):
             rotated = self._decode_image(crop.image[::-1, ::-1])
             if _score_orientation(rotated) > max(_score_orientation(posterior), 0.5):
-                posterior, is_upside_down = rotated, True
+                is_upside_down = not self._may_be_mirrored(crop.image, rotated)
+                posterior = rotated if is_upside_down else {}
         if crop.is_in_ring:
             posterior = _favour_speed_values(posterior)
         probabilities = self._correct_texts(self._select_texts(posterior, crop))
@@ -123,6 +124,14 @@ class LineReader:
             return marked >= _MIN_ROTATION_PROBABILITY
         is_confident = max(posterior.values(), default=0) >= _MAX_SCORE_TO_ROTATE
         return (may_rotate or is_confident) and _score_orientation(posterior) < _MAX_SCORE_TO_ROTATE
+
+    def _may_be_mirrored(self, image: np.ndarray, rotated: dict[str, float]) -> bool:
+        """Whether the mirror image has another text. A mirrored 50, rotated, resembles a 20."""
+        if not self._recogniser.marks_rotation:
+            return False  # such a recogniser finds some text in any mirror image
+        mirrored = self._decode_image(image[:, ::-1])
+        others = {text: value for text, value in mirrored.items() if rotated.get(text, 0) < 0.5}
+        return _score_orientation(others) > _score_orientation(rotated) / 2
 
     def _select_texts(self, posterior: dict[str, float], crop: LineCrop) -> dict[str, float]:
         """A text with a mark is only a part of what the line says, and so is not reported."""

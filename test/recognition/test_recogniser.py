@@ -3,10 +3,11 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from support.reading import read_line, read_rendered_text, render_line
-from support.streams import paste_panel, render_panel, render_road
+from support.streams import BLACK, WHITE, paste_panel, render_panel, render_road, run_stream
 
 from road_text_detector import Config, InputError, Pipeline
 from road_text_detector.recognition.texts import normalise_text
@@ -45,6 +46,18 @@ def test_other_script_gives_no_text(text):
 @pytest.mark.parametrize("text", ["50", "30", "120", "Nordhafen", "EXIT 24"])
 def test_mirrored_text_is_never_another_text(text):
     assert read_rendered_text(text, flip_axes=(1,)) in (None, text)
+
+
+@pytest.mark.parametrize("text", ["20", "50", "60", "120"])
+@pytest.mark.parametrize("scale", [0.25, 0.6])
+def test_mirrored_limit_in_a_stream_is_never_another_number(text, scale):
+    panel = np.pad(render_panel([text], WHITE, BLACK), ((60,), (30,), (0,)), "edge")
+    cv2.circle(panel, np.array(panel.shape[1::-1]) // 2, 100, (30, 30, 200), 26)
+    frames = [
+        paste_panel(render_road(), panel, (300 + 3 * i, 130), scale)[:, ::-1] for i in range(8)
+    ]
+    results, _ = run_stream(frames)
+    assert results[-1].lines and {x.text for r in results for x in r.lines} <= {None, text}
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -40,7 +40,8 @@ def test_disagreeing_readings_give_no_text():
 def test_fragments_support_the_whole_line_but_a_digit_is_no_fragment():
     result = count_votes(*[("Bad Tölz", 0.99, 1), ("Tölz", 0.99, 1.3)] * 3)
     assert result.text == "Bad Tölz" and result.score > 0.95
-    assert count_votes(*[("130", 0.99, 1), ("30", 0.99, 1.3)] * 3).text == "30"
+    assert count_votes(*[("130", 0.99, 1), ("30", 0.99, 1.3)] * 3).text is None
+    assert count_votes(*[("130", 0.99, 1), ("30", 0.99, 3)] * 3).text == "30"
 
 
 @pytest.mark.parametrize(
