@@ -33,7 +33,7 @@ _MAX_RINGS = 6
 _REACH_RADII = 4
 """The search needs up to 2.6 radii around a ring. The rest allows for its motion."""
 _MAX_CANDIDATES = 4096
-_DIGIT_BOX = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.65, 0.43)
+_DIGIT_BOX = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.65, 0.52)
 _RAY_COUNT = 16
 _ANGLES = np.arange(_RAY_COUNT).reshape(4, 4).T.ravel() * 2 * np.pi / _RAY_COUNT
 _SAMPLES = _RADII[:, None, None] * np.exp(1j * _ANGLES)[:, None] * (0.5, 1, 1.48)

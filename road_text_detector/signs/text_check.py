@@ -1,6 +1,6 @@
 """A veto by the recogniser's network on false lines that are not read, such as a vehicle's vents.
 
-Only the probability of the CTC blank is used, so no text is decoded.
+Only the highest probabilities are used, not their classes, so no text is decoded.
 """
 
 from __future__ import annotations
@@ -16,6 +16,9 @@ from ..recognition.recogniser import load_built_in_recogniser
 from ..results import TextLine
 
 MIN_NON_TEXT_PROBABILITY = 0.9
+_MIN_CHARACTER_PROBABILITY = 0.8
+_MAX_NOISE_CONTRAST = 5.0
+"""The standard deviation along a row, in grey levels."""
 _MAX_CHECKED_ASPECT = 2.5
 """Of a longer line, only a central segment of this many heights is checked."""
 _MAX_CHECKS_PER_FRAME = 8
@@ -45,18 +48,22 @@ class TextCheck:
             box = Box.enclose_polygon(line.polygon)
             result = next((r for r in self._results if _is_same_area(box, r.box)), None)
             if result is None:
-                probability = compute_non_text_probability(image, line)
-                result = _CheckResult(box, time_s, probability >= MIN_NON_TEXT_PROBABILITY)
+                result = _CheckResult(box, time_s, _is_non_text(image, line))
                 self._results.append(result)
             if result.is_non_text:
                 non_text.append(line)
         return non_text
 
 
-def compute_non_text_probability(image: np.ndarray, line: TextLine) -> float:
+def _is_non_text(image: np.ndarray, line: TextLine) -> bool:
+    """Streaks of sensor noise resemble illegible text, so a faint line needs a clear character."""
     pixels = extract_crop(image, _select_segment(line)).image
     labels, probabilities = load_built_in_recogniser().compute_lattice(pixels)
-    return float((probabilities * (labels == 0)).sum(axis=1).prod())
+    if (probabilities * (labels == 0)).sum(axis=1).prod() >= MIN_NON_TEXT_PROBABILITY:
+        return True
+    contrast = pixels[len(pixels) // 4 : -(len(pixels) // 4)].std(axis=1).mean()
+    best_probability = (probabilities * (labels != 0)).max()
+    return bool(contrast < _MAX_NOISE_CONTRAST and best_probability < _MIN_CHARACTER_PROBABILITY)
 
 
 def _select_segment(line: TextLine) -> TextLine:

@@ -116,3 +116,10 @@ def test_noisy_edge_of_a_bonnet_is_vetoed_and_text_is_not(seed):
         for box in ((100, 298, 540, 324), (245, 116, 395, 144))
     )
     assert TextCheck().find_non_text(image, [edge, text], 0.0) == [edge]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_streaks_of_sensor_noise_are_vetoed(seed):
+    noise = cv2.blur(np.random.default_rng(seed).normal(30, 8, (360, 640)), (2, 7))
+    line = TextLine(make_polygon(40, 300, 600, 320), 0.6, axis=0.0, polarity="dark")
+    assert TextCheck().find_non_text(noise.astype(np.uint8)[..., None], [line], 0.0) == [line]
