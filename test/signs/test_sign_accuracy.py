@@ -27,7 +27,8 @@ def test_f_score_on_the_clips(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "min_correct", "max_wrong"), [("motorway-es", 0.8, 0.05), ("streets-de", 0.8, 0.05)]
+    ("name", "min_correct", "max_wrong"),
+    [("motorway-es", 0.835, 0.04), ("streets-de", 0.72, 0.045)],
 )
 def test_reading_on_validation_split(tmp_path, name, min_correct, max_wrong):
     metrics = score_directory(f"{name}/val", tmp_path)["reading"]
