@@ -8,6 +8,8 @@ _MIN_FRAMES = 3
 _MIN_SECONDS = 0.12
 _MIN_UNREAD_SECONDS = 0.25
 """The time for which a sign with no text must have been detected, if it could have been read."""
+_MAX_UNREAD_SECONDS = 3.0
+"""Only a confirmed sign is located, so it must not wait for its text while the poses expire."""
 _LEGIBLE_HEIGHT = 24
 """A line of this many pixels that has no text will have none when it is closer either."""
 _MIN_FAILED_READS = 6
@@ -25,7 +27,7 @@ def is_confirmable(track: SignTrack, is_reading: bool) -> bool:
         return False
     if all(history.caption_test.is_caption_candidate for history in histories):
         return False
-    if not is_reading:
+    if not is_reading or seconds >= _MAX_UNREAD_SECONDS:
         return True
     is_leaving = _is_leaving(track)
     if any(history.text.is_settled and history.reliable_text for history in histories):

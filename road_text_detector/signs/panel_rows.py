@@ -53,7 +53,7 @@ def find_missed_rows(
         return _split_points(polygon @ (1, 1j) / step - origin)
 
     def map_to_frame(box: Box) -> np.ndarray:
-        corners = np.array(box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+        corners = np.take(np.array(box), [[0, 1], [2, 1], [2, 3], [0, 3]])
         return _split_points((corners @ (1, 1j) + origin) * step)
 
     pixels = resample_luma(image, map_to_frame(Box(0, 0, *size)), size)

@@ -10,7 +10,7 @@ from support.reading import read_line, read_rendered_text, render_line
 from support.streams import BLACK, WHITE, paste_panel, render_panel, render_road, run_stream
 
 from road_text_detector import Config, InputError, Pipeline
-from road_text_detector.recognition.texts import normalise_text
+from road_text_detector.recognition.texts import NUMBER, normalise_text
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,9 @@ def test_mirrored_limit_in_a_stream_is_never_another_number(text, scale):
         paste_panel(render_road(), panel, (300 + 3 * i, 130), scale)[:, ::-1] for i in range(8)
     ]
     results, _ = run_stream(frames)
-    assert results[-1].lines and {x.text for r in results for x in r.lines} <= {None, text}
+    assert results[-1].lines and {
+        n for r in results for x in r.lines for n in NUMBER.findall(x.text or "")
+    } <= {text}
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -74,8 +74,7 @@ def train_recogniser(
     first_shard = checkpoint["shard_count"] if checkpoint else 0
     worker_count = max((os.cpu_count() or 1) - 1, 1)
     checkpoint_interval = max(schedule.shard_count // _CHECKPOINT_COUNT, 1)
-    # The workers are forked before PyTorch starts threads.
-    context = multiprocessing.get_context("fork")
+    context = multiprocessing.get_context("spawn")  # a fork of OpenCV's thread pool deadlocks
     with context.Pool(worker_count, _start_worker, (generator,)) as pool:
         torch.manual_seed(schedule.seed + first_shard)
         trainer = _Trainer(schedule, Random(schedule.seed + first_shard))
