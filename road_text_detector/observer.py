@@ -79,7 +79,8 @@ class FrameObserver:
             analysis = self.detector.analyse(image)
         start, reading_state = time.perf_counter(), stream.reading if stream else ReadingState()
         reading_state.advance_time(stamp_ns)
-        lines, rings = _add_ring_proposals(analysis.lines, self._find_rings(image, stream))
+        found_rings = self._find_rings(image, stream, reading_state)
+        lines, rings = _add_ring_proposals(analysis.lines, found_rings)
         height, width = image.shape[:2]
         if stream and (stream.search.part == WHOLE_SEARCH or not lines):
             stream.contexts.discard_context()
@@ -115,17 +116,19 @@ class FrameObserver:
             stream.contexts.store_context(lines, context)
         return context
 
-    def _find_rings(self, image: np.ndarray, stream: StreamState | None) -> list[Ring]:
+    def _find_rings(
+        self, image: np.ndarray, stream: StreamState | None, state: ReadingState
+    ) -> list[Ring]:
         """Only the recogniser can verify a ring, so there are none without it."""
         if not self._config.reading.enabled:
             return []
         window, (left, top) = crop_to_roi(image, self._config.roi)
         if stream:
-            is_whole_search = stream.reading.start_ring_search(stream.search.part == WHOLE_SEARCH)
+            is_whole_search = state.start_ring_search(stream.search.part == WHOLE_SEARCH)
             found = stream.rings.find_rings(window, is_whole_search)
         else:
             found = find_rings(window)
-        text, state = self._config.text, stream.reading if stream else ReadingState()
+        text = self._config.text
         rings = [ring._replace(x=ring.x + left, y=ring.y + top) for ring in found]
         lines = [ring.make_line() for ring in rings]
         non_text = state.check.find_non_text(image, lines, state.time_s)

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from road_text_detector.config import PRESETS, SETTINGS, Config
 from road_text_detector.detection.model import Model
-from road_text_detector.errors import InputError
 from road_text_detector.io.atomic import write_atomically
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.synthetic.fonts import Fonts
 from road_text_detector.training.parallel import parallel_map
 from road_text_detector.training.scenes import AugmentationSpec, make_augmentation_specs
 from road_text_detector.training.trainers import TRAINERS
+
+from .font_files import match_fonts
 
 
 class ModelSpec(NamedTuple):
@@ -76,10 +77,7 @@ _FONT_WEIGHTS = {
 def find_fonts(directory: Path, patterns: dict[str, int] = _FONT_WEIGHTS) -> list[Path]:
     paths = []
     for pattern, weight in patterns.items():
-        paths_by_name = {path.name: path for path in sorted(directory.rglob(pattern))}
-        if not paths_by_name:
-            raise InputError(f"{directory}: no font {pattern}; docs/training.md lists the packages")
-        paths += weight * list(paths_by_name.values())
+        paths += weight * match_fonts(directory, pattern)
     return paths
 
 

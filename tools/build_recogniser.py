@@ -28,7 +28,7 @@ def build_recogniser(
     sources: SampleSources, schedule: Schedule, text_count: int, checkpoint_path: Path
 ) -> Model:
     module = train_recogniser(SampleGenerator(sources), schedule, checkpoint_path)
-    networks = {  # half precision halves the file, and changes no reading
+    networks = {  # half precision halves the file
         name: Network(network.parameters.astype(np.float16), network.sizes)
         for name, network in module.export_networks().items()
     }

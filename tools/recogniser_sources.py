@@ -9,7 +9,6 @@ from random import Random
 import cv2
 import numpy as np
 
-from road_text_detector.errors import InputError
 from road_text_detector.frame import convert_to_bgr
 from road_text_detector.geometry import Box
 from road_text_detector.io.images import read_image
@@ -19,6 +18,8 @@ from road_text_detector.synthetic.lines.texts import WordList
 from road_text_detector.training.recogniser import word_lists
 from road_text_detector.training.recogniser.real_lines import cut_line, cut_texture
 from road_text_detector.training.recogniser.samples import RealLine, SampleSources
+
+from .font_files import match_fonts
 
 ROAD_SETS = ("motorway-es", "streets-de", "streets-world")
 WORD_SET = "icdar2003"
@@ -56,10 +57,8 @@ _FONT_WEIGHTS = {
 def find_font_weights(directory: Path) -> dict[Path, float]:
     weights: dict[Path, float] = {}
     for pattern, weight in _FONT_WEIGHTS.items():
-        paths_by_name = {path.name: path for path in sorted(directory.rglob(pattern))}
-        if not paths_by_name:
-            raise InputError(f"{directory}: no font {pattern}; docs/training.md lists the packages")
-        weights |= {paths_by_name[name]: weight for name in sorted(paths_by_name)}
+        paths = sorted(match_fonts(directory, pattern), key=lambda path: path.name)
+        weights |= dict.fromkeys(paths, weight)
     return weights
 
 

@@ -52,6 +52,11 @@ def sum_by_key(probabilities: dict[str, float]) -> dict[str, float]:
     return dict(sums)
 
 
+def compute_best_score(probabilities: dict[str, float]) -> float:
+    """The probability of the likeliest normalised text."""
+    return max(sum_by_key(probabilities).values(), default=0.0)
+
+
 class LineReader:
     def __init__(
         self, recogniser: Recogniser, lexicon: Lexicon | None = None, background: bool = False
@@ -145,7 +150,7 @@ class LineReader:
         }
 
     def _correct_texts(self, probabilities: dict[str, float]) -> dict[str, float]:
-        is_confident = max(sum_by_key(probabilities).values(), default=0) >= CONFIDENT_SCORE
+        is_confident = compute_best_score(probabilities) >= CONFIDENT_SCORE
         corrected: dict[str, float] = defaultdict(float)
         for text, probability in probabilities.items():
             text = convert_to_logical_order(text)
@@ -183,4 +188,4 @@ def _score_orientation(posterior: dict[str, float]) -> float:
         for text, probability in posterior.items()
         if _is_whole(text) and not _has_leading_zero(text)
     }
-    return max(sum_by_key(upright).values(), default=0.0)
+    return compute_best_score(upright)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .averaging import CropBuffer
 from .crops import LineCrop
-from .line_reader import CONFIDENT_SCORE, LineReader, LineReading, sum_by_key
+from .line_reader import CONFIDENT_SCORE, LineReader, LineReading, compute_best_score
 from .voting import TextVote
 
 _INITIAL_READ_COUNT = 3
@@ -95,7 +95,7 @@ class TrackText:
             self._crops = CropBuffer()
         lowest = self.non_text_probability if self.read_count else 1.0
         self.non_text_probability = min(lowest, reading.non_text_probability)
-        score = max(sum_by_key(reading.probabilities).values(), default=0)
+        score = compute_best_score(reading.probabilities)
         self._is_last_confident = max(score, reading.non_text_probability) >= CONFIDENT_SCORE
         self.read_count += 1
 

@@ -29,13 +29,13 @@ class Muon(torch.optim.Optimizer):
             if not state:
                 state["momentum"] = torch.zeros_like(gradient)
             state["momentum"].lerp_(gradient, 1 - _MOMENTUM)
-            update = _orthogonalise(gradient.lerp(state["momentum"], _MOMENTUM).flatten(1))
+            update = _orthogonalise_matrix(gradient.lerp(state["momentum"], _MOMENTUM).flatten(1))
             step_size = group["lr"] * _ADAM_UPDATE_RMS * max(update.shape) ** 0.5
             parameter.mul_(1 - group["lr"] * group["weight_decay"])
             parameter.sub_(update.view(parameter.shape), alpha=step_size)
 
 
-def _orthogonalise(matrix: Tensor) -> Tensor:
+def _orthogonalise_matrix(matrix: Tensor) -> Tensor:
     """`matrix`, which has at most as many rows as columns, with singular values near 1."""
     a, b, c = _NEWTON_SCHULZ_COEFFICIENTS
     matrix = matrix / (matrix.norm() + 1e-12)
