@@ -210,8 +210,24 @@ def _draw_ring(ink: np.ndarray, box: Box, random: Random) -> np.ndarray:
     centre = round(box.centre.real), round(box.centre.imag)
     thickness = random.randint(5, 14)
     radius = round(np.hypot(box.width, box.height) / 2 * random.uniform(0.95, 1.3) + thickness / 2)
+    if random.random() < 0.2:
+        _strike_through(ink, centre, radius, random)
+        thickness = random.randint(1, 4)
     cv2.circle(ink, centre, radius, (random.randint(70, 255),), thickness)
     return cv2.circle(np.zeros_like(ink), centre, radius + thickness // 2 + 1, (255,), -1)
+
+
+def _strike_through(ink: np.ndarray, centre: tuple[int, int], radius: int, random: Random) -> None:
+    """The end of a limit has grey digits, under one diagonal bar or several thin ones."""
+    ink[:] = ink * random.uniform(0.45, 1)
+    direction = np.exp(-1j * np.radians(random.uniform(40, 62)))
+    count, width = random.choice([1, 3, 4, 5, 5]), random.uniform(6, 15)
+    bars = np.zeros_like(ink)
+    for offset in (np.arange(count) - (count - 1) / 2) * width / count:
+        ends = complex(*centre) + direction * (np.array([-radius, radius]) + 1j * offset)
+        start, end = ((round(point.real), round(point.imag)) for point in ends.tolist())
+        cv2.line(bars, start, end, (255,), round(width * 0.6) if count == 1 else 1, cv2.LINE_AA)
+    np.maximum(ink, bars, out=ink)
 
 
 def _draw_shields(ink: np.ndarray, box: Box, label: str, spans: np.ndarray, random: Random) -> None:

@@ -29,7 +29,7 @@ from ...synthetic.lines.texts import TextGenerator, WordList
 WIDTHS = np.array([24, 32, 40, 48, 56, 68, 80, 96, 116, 140, 168, 200, 240, 288, 348])
 """A sample is stretched to the nearest of these widths, so that batches need no padding."""
 MAX_LABEL_LENGTH = 32
-_WEIGHTS = {"rendered": 88, "real": 7, "texture": 3.5, "surface": 1.5}
+_WEIGHTS = {"rendered": 92, "real": 3, "texture": 3.5, "surface": 1.5}
 
 
 class RealLine(NamedTuple):
