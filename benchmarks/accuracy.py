@@ -13,7 +13,7 @@ from road_text_detector import Config, Detector
 from road_text_detector.config import PRESETS
 from road_text_detector.evaluation.evaluate import evaluate_detector
 from road_text_detector.evaluation.matching import match_detections
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import LabelledImage, read_labelled_directory
 from road_text_detector.synthetic.drive import Drive
 

@@ -12,7 +12,7 @@ import cv2
 from support.encode import encode_video_packets, render_numbered_image
 from support.recordings import TOPIC, get_storage_path, write_bag
 
-from road_text_detector.io.bag_reader import BagReader
+from road_text_detector.io.bags.reader import BagReader
 
 from .common import format_table
 

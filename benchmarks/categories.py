@@ -9,11 +9,11 @@ import cv2
 
 from road_text_detector import Detector, TextLine
 from road_text_detector.evaluation.signs import score_signs
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels.sign_tables import LineLabel
 from road_text_detector.io.labels.signs import SignLabels, find_sign_labels
-from road_text_detector.signs.category import CATEGORIES, CategoryClassifier
-from road_text_detector.training.category import fit_category_model
+from road_text_detector.signs.category.classifier import CATEGORIES, CategoryClassifier
+from road_text_detector.training.signs.category import fit_category_model
 from tools import build_category_model as recipe
 
 from .common import create_parser, format_table, time_interleaved

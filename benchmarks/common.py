@@ -14,9 +14,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
-from road_text_detector.io.video_reader import VideoReader
+from road_text_detector.io.video.reader import VideoReader
 
 ROAD_SETS = ("motorway-es", "streets-de")
 

@@ -14,9 +14,9 @@ from support.recordings import write_bag
 from support.scenes import CLI_COMMAND, render_sign
 
 from road_text_detector import Config, Detector
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
-from road_text_detector.io.video_writer import VideoWriter
+from road_text_detector.io.video.writer import VideoWriter
 
 from .common import create_parser, format_table, measure_process, measure_seconds
 

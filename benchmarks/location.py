@@ -31,13 +31,13 @@ from support.routes import (
 )
 
 from road_text_detector import Config, Pipeline, PoseBuffer
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.batch.source_sensors import SourceSensors
 from road_text_detector.location.locator import SignLocator
 from road_text_detector.observer import FrameObserver
 from road_text_detector.signs.observations import FrameObservation
-from road_text_detector.signs.sightings import SightingLog
+from road_text_detector.tracking.signs.views import SightingLog
 
 from .common import format_table, measure_process
 

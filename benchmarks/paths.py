@@ -12,10 +12,10 @@ from support.encode import ENCODINGS, encode_raw_image
 from support.scenes import CLI_COMMAND, run_cli
 
 from road_text_detector import Detector, Tracker
-from road_text_detector.io.encodings import decode_message
-from road_text_detector.io.images import encode_image
-from road_text_detector.io.jsonl import format_frame_row
+from road_text_detector.io.images.files import encode_image
 from road_text_detector.io.labels import read_labelled_directory
+from road_text_detector.io.messages.encodings import decode_message
+from road_text_detector.io.outputs.jsonl import format_frame_row
 from road_text_detector.visualization.overlay import draw_overlay
 
 from .common import (

@@ -15,7 +15,7 @@ import numpy as np
 
 from road_text_detector.config import PRESETS, Config
 from road_text_detector.evaluation.matching import DetectionMetrics, match_detections
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
 
 from .common import (

@@ -12,16 +12,16 @@ from road_text_detector import Config, Detector, Pipeline, TextLine
 from road_text_detector.config import Reading
 from road_text_detector.evaluation.signs import score_signs
 from road_text_detector.geometry import ConvexPolygons
-from road_text_detector.io.images import read_image
-from road_text_detector.io.jsonl import serialize_sign
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.io.labels.signs import find_sign_labels
+from road_text_detector.io.outputs.jsonl import serialize_sign
 from road_text_detector.recognition import recogniser as recognisers
 from road_text_detector.recognition.crops import LineCrop, extract_crop
 from road_text_detector.recognition.ctc import decode_lattice
 from road_text_detector.recognition.line_reader import LineReader
 from road_text_detector.recognition.texts import normalise_text
-from road_text_detector.recognition.voting import TextVote
+from road_text_detector.tracking.lines.voting import TextVote
 
 from .common import ROAD_SETS, create_parser, format_table, make_opencv_mser, read_video_frames
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from road_text_detector import Pipeline
 from road_text_detector.evaluation.signs import format_sign_scores, score_signs
-from road_text_detector.io.images import read_image
-from road_text_detector.io.jsonl import serialize_line, serialize_sign
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels.signs import SignLabels, find_sign_labels
+from road_text_detector.io.outputs.jsonl import serialize_line, serialize_sign
 
 from .common import create_parser, format_table, read_video_frames
 

@@ -11,11 +11,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.common import format_table
-from road_text_detector.detection.mlp import Network
-from road_text_detector.detection.model import load_model
 from road_text_detector.io.labels import read_labelled_directory
+from road_text_detector.nn.layers import Network
+from road_text_detector.nn.model import load_model
 from road_text_detector.synthetic.camera import get_rotation_transform
-from road_text_detector.training import hsw
+from road_text_detector.training.detector import hsw
 from road_text_detector.training.fitting import fit_svm
 
 from . import glyphs

@@ -13,10 +13,10 @@ import numpy as np
 from road_text_detector.detection.characters.stroke_widths import compute_stroke_widths
 from road_text_detector.detection.regions.mser import REGION, Regions
 from road_text_detector.frame import convert_to_bgr
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.synthetic.fonts import render_text_mask
-from road_text_detector.training.hsw import StrokeSamples
+from road_text_detector.training.detector.hsw import StrokeSamples
 from tools.build_models import find_fonts
 
 LATIN = string.digits + string.ascii_letters

@@ -10,16 +10,16 @@ from matplotlib.figure import Figure
 
 from benchmarks.common import format_table
 from road_text_detector import Config, Detector
-from road_text_detector.detection.model import load_model
 from road_text_detector.detection.timing import STAGE_NAMES
 from road_text_detector.evaluation.matching import DetectionMetrics, match_detections
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import LabelledImage
-from road_text_detector.training import hsw
+from road_text_detector.nn.model import load_model
+from road_text_detector.training.detector import hsw
+from road_text_detector.training.detector.polarity import load_polarity_network
+from road_text_detector.training.detector.sampling import Sampler
+from road_text_detector.training.detector.scenes import AugmentationSpec
 from road_text_detector.training.fitting import concatenate_samples
-from road_text_detector.training.polarity import load_polarity_network
-from road_text_detector.training.sampling import Sampler
-from road_text_detector.training.scenes import AugmentationSpec
 
 Frames = list[LabelledImage]
 PUBLISHED = {

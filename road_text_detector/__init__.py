@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .location.poses import Pose, PoseBuffer
     from .pipeline import Pipeline
     from .results import FrameResult, GeoPosition, MapPoint, Position, Sign, SignEvent, TextLine
-    from .tracking.tracker import Tracker
+    from .tracking.lines.tracker import Tracker
 
 __version__ = "0.1.0"
 __all__ = [
@@ -41,7 +41,7 @@ _MODULES = {
     "Pipeline": "pipeline",
     "Pose": "location.poses",
     "PoseBuffer": "location.poses",
-    "Tracker": "tracking.tracker",
+    "Tracker": "tracking.lines.tracker",
 }
 
 

@@ -10,20 +10,25 @@ import numpy as np
 
 from .config import Config
 from .detection.detector import Analysis, Detector
-from .detection.jit import log_compilation
 from .detection.regions.schedule import WHOLE_SEARCH
+from .detection.stream.appearance import compute_descriptors
+from .detection.stream.search import StreamSearch
+from .detection.stream.thumbnails import compute_thumbnail
 from .frame import convert_to_8_bit, crop_to_roi
+from .nn.jit import log_compilation
 from .results import SignImages, TextLine
-from .signs.category import MIN_SIGN_PROBABILITY, SIGN_INDEX, CategoryClassifier, find_private_lines
-from .signs.context_cache import ContextCache, LineContext
+from .signs.category.classifier import (
+    MIN_SIGN_PROBABILITY,
+    SIGN_INDEX,
+    CategoryClassifier,
+    find_private_lines,
+)
 from .signs.images import extract_sign_images
 from .signs.line_observer import LineObserver, ReadingState
 from .signs.observations import FrameObservation, LineObservation
-from .signs.panels import Panel, PanelFinder
+from .signs.panels.finder import Panel, PanelFinder
 from .signs.ring_search import Ring, RingFollower, find_rings
-from .tracking.appearance import compute_descriptors
-from .tracking.scene import compute_thumbnail
-from .tracking.stream import StreamSearch
+from .tracking.frames.context_cache import ContextCache, LineContext
 
 _PANEL_WEIGHT = 0.5
 _RING_SIGN_ODDS = 5.0

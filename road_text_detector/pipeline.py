@@ -18,12 +18,12 @@ from .observer import FrameObserver
 from .recognition.line_reader import LineReader
 from .recognition.recogniser import create_recogniser
 from .results import FrameResult, SignEvent, TextLine
-from .signs.history_reader import HistoryReader
-from .signs.line_history import LineHistory
-from .signs.line_tracker import LineTracker
 from .signs.observations import FrameInfo, FrameObservation
-from .signs.sign_tracker import SignTracker, collect_panels
-from .signs.still_signs import make_still_signs, start_histories
+from .tracking.lines.history import LineHistory
+from .tracking.lines.history_reader import HistoryReader
+from .tracking.lines.line_tracker import LineTracker
+from .tracking.signs.sign_tracker import SignTracker, collect_panels
+from .tracking.signs.still_signs import make_still_signs, start_histories
 
 
 class Pipeline:

@@ -9,15 +9,15 @@ from random import Random
 
 import numpy as np
 
-from road_text_detector.detection.model import Model
 from road_text_detector.frame import convert_to_bgr
-from road_text_detector.io.atomic import write_atomically
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import LabelledImage, read_labelled_directory
+from road_text_detector.io.outputs.atomic import write_atomically
+from road_text_detector.nn.model import Model
 from road_text_detector.signs.arrows import MODEL_NAME
 from road_text_detector.synthetic.fonts import Fonts
-from road_text_detector.training import arrows
 from road_text_detector.training.fitting import Samples, concatenate_samples
+from road_text_detector.training.signs import arrows
 
 from .build_models import find_fonts
 

@@ -8,16 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from road_text_detector.detection.model import Model
-from road_text_detector.io.atomic import write_atomically
-from road_text_detector.signs.category import MODEL_NAME
+from road_text_detector.io.outputs.atomic import write_atomically
+from road_text_detector.nn.model import Model
+from road_text_detector.signs.category.classifier import MODEL_NAME
 from road_text_detector.synthetic.fonts import Fonts
-from road_text_detector.training.category import (
+from road_text_detector.training.signs.category import (
     TrainingSet,
     fit_category_model,
     generate_training_set,
 )
-from road_text_detector.training.category_samples import CategorizedFrame, read_categorized_frames
+from road_text_detector.training.signs.category_samples import (
+    CategorizedFrame,
+    read_categorized_frames,
+)
 
 from .build_models import find_fonts
 

@@ -10,13 +10,13 @@ from random import Random
 from typing import NamedTuple
 
 from road_text_detector.config import PRESETS, SETTINGS, Config
-from road_text_detector.detection.model import Model
-from road_text_detector.io.atomic import write_atomically
 from road_text_detector.io.labels import read_labelled_directory
+from road_text_detector.io.outputs.atomic import write_atomically
+from road_text_detector.nn.model import Model
 from road_text_detector.synthetic.fonts import Fonts
+from road_text_detector.training.detector.scenes import AugmentationSpec, make_augmentation_specs
+from road_text_detector.training.detector.trainers import TRAINERS
 from road_text_detector.training.parallel import parallel_map
-from road_text_detector.training.scenes import AugmentationSpec, make_augmentation_specs
-from road_text_detector.training.trainers import TRAINERS
 
 from .font_files import match_fonts
 

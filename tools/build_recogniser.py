@@ -10,9 +10,9 @@ from random import Random
 
 import numpy as np
 
-from road_text_detector.detection.mlp import Network
-from road_text_detector.detection.model import Model
-from road_text_detector.io.atomic import write_atomically
+from road_text_detector.io.outputs.atomic import write_atomically
+from road_text_detector.nn.layers import Network
+from road_text_detector.nn.model import Model
 from road_text_detector.recognition.network_layout import MODEL_NAME
 from road_text_detector.synthetic.lines.texts import TextGenerator
 from road_text_detector.training.recogniser.fitting import Schedule, train_recogniser

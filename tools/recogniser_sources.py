@@ -11,7 +11,7 @@ import numpy as np
 
 from road_text_detector.frame import convert_to_bgr
 from road_text_detector.geometry import Box
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.io.labels.signs import find_sign_labels
 from road_text_detector.synthetic.lines.texts import WordList

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Protocol
 from weakref import WeakSet
 
-from ..io.locked_directory import create_temporary_directory
+from ..io.outputs.locked_directory import create_temporary_directory
 from .tasks import Task
 from .worker import Job, TaskResult, run_task
 

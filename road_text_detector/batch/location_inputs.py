@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.calibration import read_calibration
-from ..io.gpx import Track, TrackPoint, parse_time, read_gpx
+from ..io.sensors.calibration import read_calibration
+from ..io.sensors.gpx import Track, TrackPoint, parse_time, read_gpx
 from ..location.time_series import SECOND_NS
 from .planning import SourcePlan
 
@@ -92,7 +92,7 @@ def _infer_offset(track: Track, plan: SourcePlan) -> tuple[float, float]:
 
 
 def _read_creation_time(path: Path) -> int | None:
-    from ..io.video_container import VideoContainer  # PyAV is slow to import
+    from ..io.video.container import VideoContainer  # PyAV is slow to import
 
     with closing(VideoContainer(path)) as video:
         return parse_time(video.stream.container.metadata.get("creation_time", ""))

@@ -93,7 +93,7 @@ def _plan_image_topic(files: list[tuple[FileVersion, int]], topic: str) -> list[
 
 def _plan_video_topic(files: list[FileVersion], topic: str) -> list[Task]:
     """A GOP can span the files of a split bag, so they are planned as one stream."""
-    from ..io.bag_video import split_video_ranges
+    from ..io.bags.video import split_video_ranges
 
     return [
         Task("bag", tuple(files[-len(video_range.seek_point.paths) :]), topic, video_range)

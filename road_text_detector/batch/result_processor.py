@@ -15,11 +15,11 @@ from ..pipeline import Pipeline
 from ..results import FrameResult, RoutePoint, SignEvent
 from ..signs.observations import FrameObservation
 from .location_inputs import LocationInputs
-from .outputs import Outputs, ProcessedFrame
+from .outputs.selection import Outputs, ProcessedFrame
+from .outputs.sinks import SinkGroup
+from .outputs.summary import Summary
 from .planning import SourcePlan
-from .sinks import SinkGroup
 from .source_sensors import SourceSensors
-from .summary import Summary
 from .tasks import Task, TaskReader, describe_input_error
 from .worker import TaskResult, WorkerFrame
 

@@ -14,22 +14,22 @@ from itertools import groupby
 from pathlib import Path
 
 from ..config import Config
-from ..detection.model import load_model
 from ..errors import InputError
-from ..io.atomic import is_special_file, lock_outputs
-from ..io.locked_directory import remove_stale_temporary_directories
+from ..io.outputs.atomic import is_special_file, lock_outputs
+from ..io.outputs.locked_directory import remove_stale_temporary_directories
 from ..io.progress import show_progress
+from ..nn.model import load_model
 from ..pipeline import Pipeline
 from .checkpoint import Checkpoint
 from .executors import Executor, InProcessExecutor, ProcessExecutor
 from .location_inputs import LocationInputs
-from .output_paths import OutputPaths
-from .outputs import Outputs
+from .outputs.paths import OutputPaths
+from .outputs.selection import Outputs
+from .outputs.sinks import SinkGroup
+from .outputs.summary import Summary
 from .planning import SourcePlan, plan_source
 from .result_processor import ResultProcessor
-from .sinks import SinkGroup
 from .sources import Source, find_sources, group_sequences
-from .summary import Summary
 from .tasks import Task, TaskReader
 from .worker import Job, TaskResult, get_thread_reader
 

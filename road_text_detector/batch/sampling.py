@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..io import bag_video, video_reader
+from ..io.bags import video as bag_video
 from ..io.frame_reader import FrameRange
 from ..io.labels.file_index import normalize_name
+from ..io.video import reader as video_reader
 from .planning import SourcePlan, plan_source
 from .sources import Source, find_sources
 from .tasks import Task, TaskReader, describe_input_error

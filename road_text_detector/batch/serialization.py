@@ -12,7 +12,7 @@ import numpy as np
 from ..recognition.crops import LineCrop
 from ..results import SignImages, TextLine
 from ..signs.observations import FrameObservation, LineObservation
-from ..signs.panels import Panel
+from ..signs.panels.finder import Panel
 from .worker import TaskResult, WorkerFrame
 
 _DATACLASSES = {

@@ -6,8 +6,8 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from .. import config
-from ..io.sensor_state import SensorState
-from ..io.sensor_topics import Role, select_sensor_topics
+from ..io.sensors.state import SensorState
+from ..io.sensors.topics import Role, select_sensor_topics
 from ..location.time_series import SECOND_NS
 from ..results import RoutePoint
 from ..signs.observations import FrameObservation
@@ -15,7 +15,7 @@ from .location_inputs import LocationInputs
 from .planning import SourcePlan
 
 if TYPE_CHECKING:
-    from ..io.bag_sensors import BagSensorReader
+    from ..io.bags.sensors import BagSensorReader
 
 _SAMPLE_INTERVAL_NS = SECOND_NS
 _TRACK_LOOKAHEAD_NS = 50 * SECOND_NS
@@ -38,7 +38,7 @@ class SourceSensors:
         if inputs.calibration:
             self.state.set_calibration(inputs.calibration)
         if self._is_bag:
-            from ..io.bag_sensors import BagSensorReader  # rosbags is slow to import
+            from ..io.bags.sensors import BagSensorReader  # rosbags is slow to import
 
             topics = self.state.topics = select_sensor_topics(
                 plan.topic_types, plan.topic, settings

@@ -13,8 +13,8 @@ from typing import Literal
 import yaml
 
 from ..errors import InputError
-from ..io.images import IMAGE_SUFFIXES, get_natural_sort_key
-from ..io.video_suffixes import VIDEO_SUFFIXES
+from ..io.images.files import IMAGE_SUFFIXES, get_natural_sort_key
+from ..io.video.suffixes import VIDEO_SUFFIXES
 
 SourceKind = Literal["image", "sequence", "video", "bag"]
 

@@ -12,7 +12,7 @@ import cv2
 from ..errors import InputError
 from ..frame import convert_to_8_bit
 from ..io.frame_reader import Frame, FrameRange, FrameReader
-from ..io.images import read_image_pages
+from ..io.images.files import read_image_pages
 from .sources import SourceKind
 
 OUT_OF_MEMORY = "out of memory"
@@ -96,10 +96,10 @@ def describe_input_error(error: Exception, path: Path) -> str:
 def _create_reader(kind: SourceKind, path: Path) -> FrameReader:
     # PyAV and rosbags are slow to import, and a run over images needs neither.
     if kind == "video":
-        from ..io.video_reader import VideoReader
+        from ..io.video.reader import VideoReader
 
         return VideoReader(path)
-    from ..io.bag_reader import BagReader
+    from ..io.bags.reader import BagReader
 
     return BagReader(path)
 

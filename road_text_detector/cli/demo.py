@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..batch.outputs import Outputs
+from ..batch.outputs.selection import Outputs
 from ..batch.runner import run_batch
 from ..config import Config
 from ..errors import InputError
-from ..io import bag_writer
-from ..io.atomic import replace_atomically, write_atomically
-from ..io.images import encode_image
-from ..io.jsonl import read_records
+from ..io.bags import writer as bag_writer
+from ..io.images.files import encode_image
+from ..io.outputs.atomic import replace_atomically, write_atomically
+from ..io.outputs.jsonl import read_records
 from ..io.progress import show_progress
-from ..io.sensor_topics import ROLE_TYPES, Role
+from ..io.sensors.topics import ROLE_TYPES, Role
 from ..pipeline import Pipeline
 from ..synthetic.drive import CAMERA_FRAME, FRAME_RATE, LAP_FRAMES, Drive
 from ..visualization.overlay import draw_overlay

@@ -6,9 +6,9 @@ import sys
 from argparse import Namespace
 
 from ..batch.location_inputs import LocationInputs
-from ..batch.outputs import Outputs
+from ..batch.outputs.selection import Outputs
 from ..batch.runner import run_batch
-from ..io.atomic import check_outputs
+from ..io.outputs.atomic import check_outputs
 from ..process import log_error
 from .settings import build_config
 

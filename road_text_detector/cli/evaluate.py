@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..batch.outputs import Outputs
+from ..batch.outputs.selection import Outputs
 from ..batch.runner import run_batch
 from ..config import Config
 from ..detection.detector import Detector
@@ -14,8 +14,6 @@ from ..errors import InputError
 from ..evaluation.evaluate import evaluate_detector, evaluate_results
 from ..evaluation.report import Report
 from ..evaluation.signs import format_sign_scores, score_signs
-from ..io.atomic import check_outputs, write_atomically
-from ..io.jsonl import read_records
 from ..io.labels import (
     LabelledImage,
     find_labelled_images,
@@ -23,7 +21,9 @@ from ..io.labels import (
     read_labelled_directory,
 )
 from ..io.labels.signs import SignLabels, find_sign_labels
-from ..io.locked_directory import create_temporary_directory
+from ..io.outputs.atomic import check_outputs, write_atomically
+from ..io.outputs.jsonl import read_records
+from ..io.outputs.locked_directory import create_temporary_directory
 from ..process import log_error
 from .settings import build_config
 

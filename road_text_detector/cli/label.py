@@ -11,9 +11,9 @@ from pathlib import Path
 from ..batch.sampling import FrameSampler, Sample
 from ..errors import InputError
 from ..frame import convert_to_bgr
-from ..io.atomic import lock_outputs, replace_atomically
-from ..io.images import decode_image, encode_image
+from ..io.images.files import decode_image, encode_image
 from ..io.labels.preannotations import IMAGE_DIRECTORY, PreannotatedImage, format_preannotations
+from ..io.outputs.atomic import lock_outputs, replace_atomically
 from ..io.progress import show_progress
 from ..pipeline import Pipeline
 from ..process import log_error

@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from ..errors import InputError
-from ..io.atomic import check_outputs, replace_atomically
 from ..io.labels import list_dataset_files, read_labelled_directory
+from ..io.outputs.atomic import check_outputs, replace_atomically
 from ..training.retrain import retrain_model
 from .settings import build_config
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import compile_without_refcounts, helper, int64
+from ..nn.jit import compile_without_refcounts, helper, int64
 
 _BOXES_PER_CELL = 4
 Bounds = tuple[float, float, float, float]

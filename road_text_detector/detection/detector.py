@@ -12,11 +12,11 @@ import numpy as np
 from ..config import PRESETS, Config
 from ..errors import InputError
 from ..frame import add_background_border, convert_to_8_bit, crop_to_roi
+from ..nn.jit import BufferPool, log_compilation
+from ..nn.model import Model, load_model
 from ..results import TextLine
 from .characters.table import Characters, CharacterTables, merge_octaves
 from .grouping.lines import Lines, compute_corners, concatenate_lines
-from .jit import BufferPool, log_compilation
-from .model import Model, load_model
 from .nms import suppress_non_maxima
 from .postprocessing import build_text_lines, remove_merged_lines, select_lines
 from .presets import PRESET_STAGES, propose_lines

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..nn.jit import float64, helper, kernel
 from .box_grid import Bounds, BoxGrid, build_box_grid, find_intersecting_boxes
-from .jit import float64, helper, kernel
 
 NO_LINE = -1
 _SAMPLES_ALONG, _SAMPLES_ACROSS = 12, 5

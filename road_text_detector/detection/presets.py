@@ -8,6 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..config import Config
+from ..nn.jit import BufferPool
+from ..nn.model import Model
 from .characters.cascade import CascadeFilter
 from .characters.characterness import CharacternessFilter
 from .characters.hsw import HswFilter
@@ -16,8 +18,6 @@ from .grouping.agreement import AgreementGrouper
 from .grouping.horizontal import HorizontalGrouper
 from .grouping.learned import LearnedGrouper
 from .grouping.lines import Lines, concatenate_lines
-from .jit import BufferPool
-from .model import Model
 from .regions.exact import ExactRegionFinder
 from .regions.finder import Layer, RegionFinder
 from .regions.gated import GatedRegionFinder

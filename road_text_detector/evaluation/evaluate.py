@@ -11,9 +11,9 @@ from ..detection.detector import Detector
 from ..detection.trace import trace_stages
 from ..errors import InputError
 from ..frame import convert_to_8_bit
-from ..io.images import read_image
-from ..io.jsonl import read_results
+from ..io.images.files import read_image
 from ..io.labels import LabelledImage
+from ..io.outputs.jsonl import read_results
 from ..io.progress import show_progress
 from .matching import DetectionMetrics, match_detections
 from .report import Report

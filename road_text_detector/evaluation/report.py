@@ -11,7 +11,7 @@ import numpy as np
 
 from ..frame import convert_to_bgr
 from ..geometry import ConvexPolygons
-from ..io.images import encode_image
+from ..io.images.files import encode_image
 from ..io.labels import LabelledImage
 from ..visualization.html import render_template
 from ..visualization.overlay import GREEN, GREY, RED, draw_boxes

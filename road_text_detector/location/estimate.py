@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..results import GeoPosition, Position
-from ..signs.line_history import LineHistory
+from ..tracking.lines.history import LineHistory
 from .failures import Failure
 from .poses import MotionSource
 from .triangulation import MIN_VIEW_COUNT, Intersection, PoseErrors, intersect_rays

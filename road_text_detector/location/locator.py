@@ -11,7 +11,7 @@ import numpy as np
 
 from ..results import Sign, SignEvent
 from ..signs.observations import FrameInfo
-from ..signs.sign_track import SignTrack
+from ..tracking.signs.track import SignTrack
 from .camera import CameraModel
 from .estimate import Estimate, estimate_position
 from .failures import Failure

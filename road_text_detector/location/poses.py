@@ -12,11 +12,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..results import Position
-from . import gps_motion
 from .failures import Failure
-from .geo_reference import GeoPoint, compute_geo_point
-from .gps import DEFAULT_STD, HORIZONTAL_VARIANCE_FACTOR, GpsTrack
-from .gps_faults import get_screened_fixes
+from .gps import motion as gps_motion
+from .gps.faults import get_screened_fixes
+from .gps.fixes import DEFAULT_STD, HORIZONTAL_VARIANCE_FACTOR, GpsTrack
+from .gps.geo_reference import GeoPoint, compute_geo_point
 from .time_series import MIN_REWIND_NS, SECOND_NS
 from .transforms import TransformTree
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from ..geometry import Box
-from ..signs.line_history import LineHistory
-from ..signs.sightings import Sighting
-from ..signs.sign_track import SignTrack
+from ..tracking.lines.history import LineHistory
+from ..tracking.signs.track import SignTrack
+from ..tracking.signs.views import LineView
 from .estimate import Estimate, make_positions
 from .failures import Failure
 from .time_series import SECOND_NS
@@ -100,7 +100,7 @@ def _measure_approach(track: SignTrack, rig: Rig) -> _Approach | None:
     if (history := _select_history(track)) is None:
         return None
     # A line that always touches the image's border has no sightings.
-    sightings = history.sightings.list_sightings() or [Sighting(track.last, history.polygon, None)]
+    sightings = history.sightings.list_sightings() or [LineView(track.last, history.polygon, None)]
     sightings, _, rays, angles = measure_sightings(sightings, rig)
     if not (is_valid := np.isfinite(angles.sum(axis=1))).any():
         return None

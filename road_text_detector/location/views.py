@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..signs.observations import FrameInfo
-from ..signs.sightings import Sighting
+from ..tracking.signs.views import LineView
 from .camera import CameraModel
 from .failures import Failure
 from .poses import PoseBuffer, Trajectory
@@ -53,8 +53,8 @@ class LineViews(NamedTuple):
 
 
 def measure_sightings(
-    sightings: Sequence[Sighting], rig: Rig
-) -> tuple[list[Sighting], np.ndarray, np.ndarray, np.ndarray]:
+    sightings: Sequence[LineView], rig: Rig
+) -> tuple[list[LineView], np.ndarray, np.ndarray, np.ndarray]:
     """A bounded number of `sightings`, their sizes in pixels, their rays and their angular sizes.
 
     A size is a width and a height. The rays are those of `_compute_rays`.
@@ -65,7 +65,7 @@ def measure_sightings(
     return selected, sizes, rays, np.linalg.norm(rays[:, 1:5:2] - rays[:, 2:5:2], axis=2)
 
 
-def collect_views(sightings: Sequence[Sighting], rig: Rig) -> LineViews | Failure:
+def collect_views(sightings: Sequence[LineView], rig: Rig) -> LineViews | Failure:
     """A bounded number of the views that have a pose."""
     sightings, pixel_sizes, rays, angles = measure_sightings(sightings, rig)
     if (count := len(sightings)) < MIN_VIEW_COUNT:
@@ -97,7 +97,7 @@ def collect_views(sightings: Sequence[Sighting], rig: Rig) -> LineViews | Failur
     )
 
 
-def _select_sightings(sightings: Sequence[Sighting]) -> tuple[list[Sighting], np.ndarray]:
+def _select_sightings(sightings: Sequence[LineView]) -> tuple[list[LineView], np.ndarray]:
     """Those with the line's usual shape, and their widths and heights in pixels."""
     polygons = np.array([sighting.polygon for sighting in sightings], float)
     sizes = np.maximum(np.linalg.norm(polygons[:, 1:3] - polygons[:, :2], axis=2), 1)
@@ -111,7 +111,7 @@ def _select_sightings(sightings: Sequence[Sighting]) -> tuple[list[Sighting], np
     return [sightings[index] for index in indices.tolist()], sizes[indices]
 
 
-def _compute_rays(sightings: Sequence[Sighting], rig: Rig) -> np.ndarray:
+def _compute_rays(sightings: Sequence[LineView], rig: Rig) -> np.ndarray:
     """For each sighting, the five rays of `_EDGE_WEIGHTS` and one to the outline's centre."""
     parts = []
     for camera, items in groupby(sightings, lambda sighting: rig.get_camera(sighting.info)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..detection.jit import compile_without_refcounts, float32, int64, kernel
+from ..nn.jit import compile_without_refcounts, float32, int64, kernel
 from .language_model import BOUNDARY, LanguageModel, append_character, compute_token_cost
 
 LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.55, 2.1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..detection.jit import compile_without_refcounts, int64, kernel, uint64
+from ..nn.jit import compile_without_refcounts, int64, kernel, uint64
 from .alphabet import CHARACTERS, FRACTIONS, LETTERS_BY_SCRIPT, MARKS
 
 ORDER, TOKEN_BITS = 5, 9

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..detection.jit import float32, helper, int64, kernel
-from ..detection.mlp import compute_convolution, compute_forward_pass, pack_layers
-from ..detection.model import Model
+from ..nn.jit import float32, helper, int64, kernel
+from ..nn.layers import compute_convolution, compute_forward_pass, pack_layers
+from ..nn.model import Model
 from .alphabet import GLYPHS
 from .network_layout import CONVOLUTIONS, DILATIONS, LAYER_NAMES, NOISE_VARIANCE
 

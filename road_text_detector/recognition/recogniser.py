@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from ..config import Reading
-from ..detection.jit import log_compilation
-from ..detection.model import Model, load_model
+from ..nn.jit import log_compilation
+from ..nn.model import Model, load_model
 from .alphabet import CLASS_INDICES, GLYPHS
 from .ctc import Lattice, build_lattice, decode_lattice
 from .language_model import LanguageModel

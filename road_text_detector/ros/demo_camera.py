@@ -9,7 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from ..io.sensor_topics import ROLE_TYPES, Role
+from ..io.sensors.topics import ROLE_TYPES, Role
 from ..synthetic.drive import CAMERA_FRAME, FRAME_RATE, Drive
 from .messages import MESSAGE_TYPES, make_image_message
 

@@ -17,8 +17,8 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from ..config import Config
-from ..io.markers import MarkerUpdater
-from ..io.messages import make_detection_array, make_event_array, make_sign_array
+from ..io.messages.markers import MarkerUpdater
+from ..io.messages.results import make_detection_array, make_event_array, make_sign_array
 from ..io.settings import NODE_NAME
 from ..pipeline import Pipeline
 from ..results import FrameResult, Sign, SignEvent

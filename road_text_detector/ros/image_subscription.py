@@ -15,8 +15,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
 from ..errors import InputError
-from ..io.encodings import decode_message, get_stamp_ns
-from ..io.message_decoder import DecodedFrame, MessageDecoder, is_video_message
+from ..io.messages.decoder import DecodedFrame, MessageDecoder, is_video_message
+from ..io.messages.encodings import decode_message, get_stamp_ns
 from .diagnostics import Diagnostics
 from .frame_loss import LossEstimator
 from .input_selection import ImageTopic, SubscriptionSpec

@@ -15,7 +15,7 @@ import visualization_msgs.msg
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
-from ..io.images import encode_image
+from ..io.images.files import encode_image
 
 MESSAGE_TYPES = {
     f"{module.__name__.replace('.', '/')}/{name}": message_type

@@ -14,8 +14,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from .. import config
-from ..io.sensor_state import SensorState
-from ..io.sensor_topics import ROLE_TYPES, TF_TYPE, Role, SensorTopics, select_sensor_topics
+from ..io.sensors.state import SensorState
+from ..io.sensors.topics import ROLE_TYPES, TF_TYPE, Role, SensorTopics, select_sensor_topics
 from .messages import MESSAGE_TYPES
 
 _QUEUE_DEPTH = 1000

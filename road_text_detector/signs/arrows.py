@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..detection.mlp import Network, compute_logit
-from ..detection.model import load_model
-from .panel_faces import Face
+from ..nn.layers import Network, compute_logit
+from ..nn.model import load_model
+from .panels.regions import PanelRegion
 from .symbols import FEATURE_COUNT, PATCH_SIZE, extract_symbols
 
 DIRECTIONS = ("up", "up_right", "right", "down_right", "down", "down_left", "left", "up_left")
@@ -44,16 +44,16 @@ class ArrowClassifier:
         self._network = model.get_network(MODEL_NAME, FEATURE_COUNT, len(DIRECTIONS))
 
     def find_arrows(
-        self, pixels: np.ndarray, faces: list[Face], line_boxes: np.ndarray
+        self, pixels: np.ndarray, regions: list[PanelRegion], line_boxes: np.ndarray
     ) -> list[str]:
-        """The directions of the arrows on `faces`, in the order of `DIRECTIONS`."""
+        """The directions of the arrows on `regions`, in the order of `DIRECTIONS`."""
         found: set[str] = set()
-        for face in faces:
-            features, is_letter_like = extract_symbols(pixels, face, line_boxes)
+        for region in regions:
+            features, is_letter_like = extract_symbols(pixels, region, line_boxes)
             if len(features):
                 logits = compute_direction_logits(self._network, features).tolist()
-                for row, is_doubtful in zip(logits, is_letter_like.tolist(), strict=True):
-                    threshold = _MIN_LETTER_LIKE_LOGIT if is_doubtful else _MIN_LOGIT
+                for row, is_low_confidence in zip(logits, is_letter_like.tolist(), strict=True):
+                    threshold = _MIN_LETTER_LIKE_LOGIT if is_low_confidence else _MIN_LOGIT
                     if max(row) > threshold:
                         found.update(
                             d for d, v in zip(DIRECTIONS, row, strict=True) if v > _MIN_LOGIT

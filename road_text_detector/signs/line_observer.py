@@ -8,17 +8,22 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..config import Config
+from ..detection.stream.appearance import compute_descriptors
 from ..recognition.crops import LineCrop, extract_crop, is_truncated
 from ..recognition.recogniser import get_crop_height, load_built_in_recogniser
 from ..results import TextLine
-from ..tracking.appearance import compute_descriptors
 from ..tracking.clock import StreamClock
-from .category import MIN_SIGN_PROBABILITY, SIGN_INDEX, CategoryClassifier, find_private_lines
-from .context_cache import LineContext
+from ..tracking.frames.context_cache import LineContext
+from ..tracking.frames.panel_schedule import PanelSchedule
+from .category.classifier import (
+    MIN_SIGN_PROBABILITY,
+    SIGN_INDEX,
+    CategoryClassifier,
+    find_private_lines,
+)
 from .observations import LineObservation
-from .panel_rows import find_missed_rows
-from .panel_schedule import PanelSchedule
-from .panels import Panel
+from .panels.finder import Panel
+from .panels.rows import find_missed_rows
 from .ring_search import Ring
 from .text_check import TextCheck
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..recognition.crops import LineCrop
 from ..results import SignImages, TextLine
-from .panels import Panel
+from .panels.finder import Panel
 
 LineOrigin = Literal["detector", "ring", "panel"]
 """A red ring and the second search of a panel only propose a line, which reading must verify."""

@@ -12,15 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..detection.jit import (
-    compile_without_refcounts,
-    float32,
-    inlined,
-    int32,
-    kernel,
-    uint16,
-    uint64,
-)
+from ..nn.jit import compile_without_refcounts, float32, inlined, int32, kernel, uint16, uint64
 from ..results import TextLine
 
 _RADII = np.array([4.6, 5.5, 6.5, 7.7])

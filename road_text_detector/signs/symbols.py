@@ -1,4 +1,4 @@
-"""Arrow candidates: the connected components on a face that are not inside a text line."""
+"""Arrow candidates: the connected components on a region that are not inside a text line."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from ..detection.jit import helper, int64, kernel, uint64
-from .outlines import expand_polygon
-from .panel_colours import compute_luma, get_colour, get_nearest_colour, get_quantile
-from .panel_faces import Face
+from ..nn.jit import helper, int64, kernel, uint64
+from .panels.colours import compute_luma, get_colour, get_nearest_colour, get_quantile
+from .panels.outlines import expand_polygon
+from .panels.regions import PanelRegion
 
 PATCH_SIZE = 18
 FEATURE_COUNT = PATCH_SIZE**2 + 1
@@ -43,23 +43,23 @@ Grid = tuple[int, int, int]
 
 
 def extract_symbols(
-    pixels: np.ndarray, face: Face, line_boxes: np.ndarray
+    pixels: np.ndarray, region: PanelRegion, line_boxes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The features of each symbol on `face`, and whether it is positioned like a letter.
+    """The features of each symbol on `region`, and whether it is positioned like a letter.
 
-    `line_boxes` is float64 of shape (n, 4, 2). Patches are upright relative to the face.
+    `line_boxes` is float64 of shape (n, 4, 2). Patches are upright relative to the region.
     """
-    if face.hull is None:
+    if region.hull is None:
         return np.empty((0, FEATURE_COUNT), np.float32), np.empty(0, bool)
-    style = face.style
+    style = region.style
     step = style.get_step(_CELLS_PER_LINE_HEIGHT)
-    (x0, y0), (x1, y1) = (face.outline if face.is_rectangular else style.box)[:2].tolist()
+    (x0, y0), (x1, y1) = (region.outline if region.is_rectangular else style.box)[:2].tolist()
     tilt = math.atan2(y1 - y0, x1 - x0)
     if abs(tilt) > math.radians(30):  # a diamond, whose symbols are upright in the image
         tilt = 0.0
     return _extract_symbols(
         pixels,
-        expand_polygon(face.hull, -0.5 * step),
+        expand_polygon(region.hull, -0.5 * step),
         line_boxes,
         step,
         max(_MIN_SIZE * style.height, float(_MIN_SIZE_PIXELS)),

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from ..io.messages import MessageTypes
-from ..io.sensor_messages import make_camera_info, make_fix_message, make_tf_message
-from ..io.sensor_topics import Role
+from ..io.messages.results import MessageTypes
+from ..io.messages.sensors import make_camera_info, make_fix_message, make_tf_message
+from ..io.sensors.topics import Role
 from ..location.camera import CameraModel
 from .camera import add_noise
 

@@ -12,9 +12,9 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
-from ..detection.mlp import DenseLayer, Network, apply_sigmoid
 from ..errors import InputError
 from ..io.progress import show_progress
+from ..nn.layers import DenseLayer, Network, apply_sigmoid
 from .layers import TrainableLayer, compute_learning_rate, initialise_weights
 
 # Iteration limits are deliberate. The filter is global: catch_warnings is not thread-safe.

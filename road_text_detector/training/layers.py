@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..detection.jit import kernel, uint64
-from ..detection.mlp import ConvolutionShape, DenseLayer
+from ..nn.jit import kernel, uint64
+from ..nn.layers import ConvolutionShape, DenseLayer
 
 _MOMENTUM = 0.9
 _WARM_UP_STEP_COUNT = 30

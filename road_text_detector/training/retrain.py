@@ -12,17 +12,17 @@ import numpy as np
 
 from ..config import Config
 from ..detection.detector import Detector
-from ..detection.mlp import Network
-from ..detection.model import Model, load_model
 from ..errors import InputError
 from ..evaluation.evaluate import evaluate_detector
 from ..evaluation.matching import DetectionMetrics
 from ..io.labels import LabelledImage
+from ..nn.layers import Network
+from ..nn.model import Model, load_model
 from ..synthetic.fonts import Fonts
+from .detector.rehearsal import evaluate_scenes, render_scenes
+from .detector.scenes import AugmentationSpec, make_augmentation_specs
+from .detector.trainers import TRAINERS
 from .parallel import parallel_map
-from .rehearsal import evaluate_scenes, render_scenes
-from .scenes import AugmentationSpec, make_augmentation_specs
-from .trainers import TRAINERS
 
 _MAX_COPIES_PER_FRAME = 30
 _FOLD_COUNT = 5

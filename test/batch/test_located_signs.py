@@ -42,7 +42,7 @@ from support.scenes import get_error_lines, run_cli
 
 from road_text_detector import Config, InputError
 from road_text_detector.batch.location_inputs import LocationInputs
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.synthetic.drive import Drive
 

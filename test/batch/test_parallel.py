@@ -17,7 +17,7 @@ from support.scenes import CLI_COMMAND, get_error_lines, run_cli
 from support.videos import encode_video
 
 from road_text_detector import Config
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.synthetic.drive import Drive
 

@@ -11,10 +11,10 @@ from support.videos import encode_video, get_packet_offsets, probe_video, replac
 
 from road_text_detector import Config, InputError, Pipeline
 from road_text_detector.batch import planning
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
-from road_text_detector.io.atomic import lock_outputs
-from road_text_detector.io.video_decoder import SegmentDecoder
+from road_text_detector.io.outputs.atomic import lock_outputs
+from road_text_detector.io.video.decoder import SegmentDecoder
 from road_text_detector.observer import FrameObserver
 
 

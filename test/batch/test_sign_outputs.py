@@ -17,7 +17,7 @@ from support.streams import render_approach, render_panel
 from support.videos import encode_video
 
 from road_text_detector import Config, Pipeline
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.observer import FrameObserver
 from road_text_detector.synthetic.drive import Drive

@@ -12,7 +12,7 @@ from support.tracking import count_switches, generate_zoom_frames
 from road_text_detector import Config, Detector
 from road_text_detector.evaluation.evaluate import evaluate_detector
 from road_text_detector.geometry import ConvexPolygons
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
 
 

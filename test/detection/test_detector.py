@@ -24,11 +24,11 @@ from support.scenes import (
 from road_text_detector import Config, Detector, InputError
 from road_text_detector.config import PRESETS
 from road_text_detector.detection.grouping.lines import LINE
-from road_text_detector.detection.jit import BufferPool
-from road_text_detector.detection.model import load_model
 from road_text_detector.detection.postprocessing import build_text_lines
 from road_text_detector.detection.presets import PRESET_STAGES
 from road_text_detector.detection.regions.pyramid import HUE, build_pyramid
+from road_text_detector.nn.jit import BufferPool
+from road_text_detector.nn.model import load_model
 from road_text_detector.synthetic.drive import Drive
 
 

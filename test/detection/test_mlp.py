@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from road_text_detector.detection.mlp import Network, compute_convolution, pack_layers
+from road_text_detector.nn.layers import Network, compute_convolution, pack_layers
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from road_text_detector import Config, Detector, InputError
-from road_text_detector.detection import model
-from road_text_detector.detection.model import Model, get_shipped_model_path, load_model
+from road_text_detector.nn import model
+from road_text_detector.nn.model import Model, get_shipped_model_path, load_model
 
 
 def test_recogniser_and_the_other_shipped_models_are_each_under_3_mb():

@@ -10,7 +10,7 @@ from statistics import mean
 
 from support.scenes import compute_f_score
 
-from road_text_detector.io.jsonl import read_results
+from road_text_detector.io.outputs.jsonl import read_results
 
 MIN_F_SCORE = 0.99
 

@@ -6,8 +6,8 @@ import tempfile
 import pytest
 
 from road_text_detector import InputError
-from road_text_detector.io.atomic import replace_atomically, write_atomically
-from road_text_detector.io.locked_directory import create_temporary_directory
+from road_text_detector.io.outputs.atomic import replace_atomically, write_atomically
+from road_text_detector.io.outputs.locked_directory import create_temporary_directory
 
 
 def test_second_writer_is_refused_and_the_first_is_unharmed(tmp_path):

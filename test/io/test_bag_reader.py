@@ -20,7 +20,7 @@ from support.recordings import (
 )
 
 from road_text_detector import InputError
-from road_text_detector.io.bag_reader import BagReader
+from road_text_detector.io.bags.reader import BagReader
 
 FRAME_COUNT = 130  # two ranges
 ALL_FRAMES = list(range(FRAME_COUNT))

@@ -18,10 +18,10 @@ from support.recordings import (
 from road_text_detector.batch.planning import plan_source
 from road_text_detector.batch.sources import Source
 from road_text_detector.batch.tasks import TaskReader
-from road_text_detector.io import bag_video
-from road_text_detector.io.annex_b import START_CODE
-from road_text_detector.io.bag_reader import BagReader
-from road_text_detector.io.packet_decoder import PacketDecoder
+from road_text_detector.io.bags import video as bag_video
+from road_text_detector.io.bags.reader import BagReader
+from road_text_detector.io.video.annex_b import START_CODE
+from road_text_detector.io.video.packet_decoder import PacketDecoder
 
 FRAME_COUNT = 60
 ALL_FRAMES = [(index, index) for index in range(FRAME_COUNT)]

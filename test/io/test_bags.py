@@ -5,7 +5,7 @@ from support.recordings import START_NS, STEP_NS, TOPIC, get_storage_path, read_
 from support.requirements import get_shared_path
 
 from road_text_detector import Config
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 
 FRAME_COUNT = 8

@@ -8,9 +8,13 @@ from scipy.spatial.transform import Rotation
 from support.routes import CAMERA, project_points
 
 from road_text_detector import InputError
-from road_text_detector.io.bag_writer import get_message_types, make_header
-from road_text_detector.io.calibration import make_camera_model, parse_camera_info, read_calibration
-from road_text_detector.io.sensor_messages import make_camera_info
+from road_text_detector.io.bags.writer import get_message_types, make_header
+from road_text_detector.io.messages.sensors import make_camera_info
+from road_text_detector.io.sensors.calibration import (
+    make_camera_model,
+    parse_camera_info,
+    read_calibration,
+)
 
 ROS_TEXT = """\
 image_width: 1280

@@ -9,7 +9,7 @@ from support.scenes import compute_f_score, get_polygons, render_sign
 
 from road_text_detector import InputError
 from road_text_detector.frame import convert_to_bgr
-from road_text_detector.io.encodings import decode_message
+from road_text_detector.io.messages.encodings import decode_message
 
 IMAGE, BOXES = render_sign()
 

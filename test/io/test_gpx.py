@@ -1,7 +1,7 @@
 import pytest
 
 from road_text_detector import InputError
-from road_text_detector.io.gpx import read_gpx
+from road_text_detector.io.sensors.gpx import read_gpx
 
 TEXT = """\
 <?xml version="1.0" encoding="UTF-8"?>

@@ -12,7 +12,7 @@ from support.scenes import compute_f_score, get_error_lines, get_polygons, rende
 from support.transparency import render_transparent_text
 
 from road_text_detector import InputError
-from road_text_detector.io.images import (
+from road_text_detector.io.images.files import (
     IMAGE_SUFFIXES,
     read_image,
     read_image_geometry,

@@ -4,8 +4,8 @@ import pytest
 from rosbags.interfaces import QosDurability
 from rosbags.rosbag2 import Reader
 
-from road_text_detector.io.bag_writer import BagWriter, get_message_types, make_header
-from road_text_detector.io.markers import MarkerUpdater
+from road_text_detector.io.bags.writer import BagWriter, get_message_types, make_header
+from road_text_detector.io.messages.markers import MarkerUpdater
 
 STAMP = make_header(0, "").stamp
 

@@ -15,8 +15,8 @@ from support.encode import (
 from support.recordings import FFMPEG_PACKET, TOPIC, write_bag
 
 from road_text_detector import InputError
-from road_text_detector.io.bag_reader import BagReader
-from road_text_detector.io.message_decoder import MessageDecoder, is_video_message
+from road_text_detector.io.bags.reader import BagReader
+from road_text_detector.io.messages.decoder import MessageDecoder, is_video_message
 
 FRAME_COUNT = 30
 CODECS = ["h264", "h265"]

@@ -1,6 +1,6 @@
 import pytest
 
-from road_text_detector.io.sensor_clock import FixClock
+from road_text_detector.io.sensors.clock import FixClock
 
 START_SECONDS = 1_700_000_000
 

@@ -1,7 +1,7 @@
 import pytest
 
 from road_text_detector.config import Location
-from road_text_detector.io.sensor_topics import ROLE_TYPES, select_sensor_topics
+from road_text_detector.io.sensors.topics import ROLE_TYPES, select_sensor_topics
 
 TOPIC_TYPES = {
     name: ROLE_TYPES[role]

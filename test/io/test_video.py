@@ -18,9 +18,9 @@ from support.videos import (
 )
 
 from road_text_detector import InputError
-from road_text_detector.io.video_decoder import SegmentDecoder
-from road_text_detector.io.video_reader import VideoReader
-from road_text_detector.io.video_writer import WRITABLE_VIDEO_SUFFIXES, VideoWriter
+from road_text_detector.io.video.decoder import SegmentDecoder
+from road_text_detector.io.video.reader import VideoReader
+from road_text_detector.io.video.writer import WRITABLE_VIDEO_SUFFIXES, VideoWriter
 
 FRAME_COUNT = 170  # three segments
 OPEN_GOP = {"x264-params": "open-gop=1:b-adapt=0", "bf": "3", "preset": "superfast"}

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from support.routes import MOUNT_ROTATION, Route, Sensors, list_ended_events, measure_error
 
 from road_text_detector.location.locator import SignLocator
-from road_text_detector.signs.sightings import SightingLog
+from road_text_detector.tracking.signs.views import ViewLog
 
 TF, GPS = (
     Sensors(has_gps=True, jitter_seconds=0.05),
@@ -40,7 +40,7 @@ def test_text_on_a_moving_lorry_is_not_mapped(sensors, name):
 
 
 def test_sign_whose_line_has_no_sightings_is_not_taken_to_keep_pace(monkeypatch):
-    monkeypatch.setattr(SightingLog, "add_sighting", lambda *_: None)
+    monkeypatch.setattr(ViewLog, "add_sighting", lambda *_: None)
     route = Route(0, 6, has_bends=False)
     centre = route.add_sign(65).centre
     (event,) = list_ended_events(route, GPS)

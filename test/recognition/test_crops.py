@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from support.reading import render_line
 
-from road_text_detector.recognition.averaging import CropBuffer
 from road_text_detector.recognition.crops import extract_crop
+from road_text_detector.tracking.lines.averaging import CropBuffer
 
 
 def add_noise(image, sigma, random):

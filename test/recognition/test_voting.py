@@ -6,8 +6,8 @@ import pytest
 
 from road_text_detector.recognition.crops import LineCrop
 from road_text_detector.recognition.line_reader import LineReading
-from road_text_detector.recognition.track_text import TrackText
-from road_text_detector.recognition.voting import TextVote
+from road_text_detector.tracking.lines.track_text import TrackText
+from road_text_detector.tracking.lines.voting import TextVote
 
 
 def count_votes(*readings):

@@ -12,7 +12,7 @@ from support.recordings import read_rows, write_bag
 from support.requirements import get_shared_path, require_module
 from support.scenes import compute_f_score, render_sign
 
-from road_text_detector.io.video_reader import VideoReader
+from road_text_detector.io.video.reader import VideoReader
 
 require_module("rclpy")
 

@@ -13,11 +13,11 @@ from support.requirements import require_module
 from support.scenes import render_sign
 
 from road_text_detector import Config, Sign, SignEvent
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.frame import convert_to_bgr
-from road_text_detector.io.encodings import decode_message
-from road_text_detector.io.messages import make_event_array
+from road_text_detector.io.messages.encodings import decode_message
+from road_text_detector.io.messages.results import make_event_array
 
 require_module("rclpy")
 

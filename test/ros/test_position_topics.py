@@ -19,7 +19,7 @@ from support.ros_nodes import make_raw_message
 from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import Marker, MarkerArray
 
-from road_text_detector.io.bag_writer import get_message_typestore
+from road_text_detector.io.bags.writer import get_message_typestore
 from road_text_detector.ros.messages import MESSAGE_TYPES
 from road_text_detector.synthetic.drive import Drive
 

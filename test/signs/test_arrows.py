@@ -8,11 +8,11 @@ from support.sign_scenes import BLACK, BLUE, RED, WHITE, YELLOW, SignScene, crea
 
 from road_text_detector.results import TextLine
 from road_text_detector.signs.arrows import DIRECTIONS, compute_direction_logits
-from road_text_detector.signs.panels import PanelFinder
+from road_text_detector.signs.panels.finder import PanelFinder
 from road_text_detector.synthetic.arrows import render_distractor
 from road_text_detector.synthetic.camera import adjust_tone
 from road_text_detector.synthetic.fonts import Fonts
-from road_text_detector.training import arrows as training
+from road_text_detector.training.signs import arrows as training
 
 # The right half of each arrow, pointing up. The training renderer does not use these outlines.
 HALF_OUTLINES = {

@@ -3,8 +3,8 @@ import pytest
 
 from road_text_detector import TextLine
 from road_text_detector.recognition.line_reader import LineReading
-from road_text_detector.signs.line_history import LineHistory
 from road_text_detector.signs.observations import LineObservation
+from road_text_detector.tracking.lines.history import LineHistory
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from support.sign_scenes import BLACK, BLUE, GREEN, RED, WHITE, YELLOW, SignScen
 
 from road_text_detector.geometry import ConvexPolygons
 from road_text_detector.results import TextLine
-from road_text_detector.signs.panels import PanelFinder
+from road_text_detector.signs.panels.finder import PanelFinder
 from road_text_detector.synthetic.camera import adjust_tone
 from road_text_detector.synthetic.drive import Drive
 

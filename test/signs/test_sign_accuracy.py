@@ -6,7 +6,7 @@ import pytest
 from support.requirements import get_shared_path
 
 from road_text_detector import Config
-from road_text_detector.batch.outputs import Outputs
+from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.evaluation.signs import score_signs
 from road_text_detector.io.labels.signs import find_sign_labels

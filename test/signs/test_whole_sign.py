@@ -19,12 +19,12 @@ from road_text_detector import Config, Pipeline, TextLine
 from road_text_detector.geometry import Box
 from road_text_detector.observer import FrameObserver
 from road_text_detector.recognition.line_reader import LineReading
-from road_text_detector.signs.line_history import LineHistory
 from road_text_detector.signs.observations import LineObservation
-from road_text_detector.signs.panel_rows import find_missed_rows
-from road_text_detector.signs.sign_lines import select_lines
+from road_text_detector.signs.panels.rows import find_missed_rows
 from road_text_detector.signs.text_check import TextCheck
 from road_text_detector.synthetic.drive import Drive
+from road_text_detector.tracking.lines.history import LineHistory
+from road_text_detector.tracking.signs.line_selection import select_lines
 
 ROWS = ["RIGHT LANE", "MUST", "TURN RIGHT"]
 

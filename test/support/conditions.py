@@ -3,7 +3,7 @@
 import numpy as np
 
 from road_text_detector.evaluation.matching import DetectionMetrics, match_detections
-from road_text_detector.io.images import read_image
+from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import Label
 from road_text_detector.synthetic import camera
 

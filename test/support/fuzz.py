@@ -11,14 +11,14 @@ import numpy as np
 
 from road_text_detector import Config, Detector, InputError, Tracker
 from road_text_detector.config import PRESETS, SETTINGS
-from road_text_detector.detection.model import load_model
+from road_text_detector.detection.stream.search import StreamSearch
 from road_text_detector.frame import convert_to_8_bit
-from road_text_detector.io.encodings import LAYOUTS, decode_message
+from road_text_detector.io.messages.encodings import LAYOUTS, decode_message
+from road_text_detector.nn.model import load_model
 from road_text_detector.recognition.alphabet import GLYPHS
 from road_text_detector.recognition.ctc import build_lattice, decode_lattice
 from road_text_detector.recognition.posterior import compute_posterior
 from road_text_detector.recognition.recogniser import load_built_in_recogniser
-from road_text_detector.tracking.stream import StreamSearch
 
 MODELS = {preset: load_model("", preset) for preset in PRESETS}
 FUZZED_SETTINGS = [

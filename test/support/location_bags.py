@@ -6,8 +6,8 @@ import cv2
 from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 
-from road_text_detector.io import sensor_messages
-from road_text_detector.io.bag_writer import get_message_types, get_message_typestore, make_header
+from road_text_detector.io.bags.writer import get_message_types, get_message_typestore, make_header
+from road_text_detector.io.messages import sensors as sensor_messages
 
 IMAGE_TOPIC, INFO_TOPIC, GPS_TOPIC = "/camera/image/compressed", "/camera/camera_info", "/gps/fix"
 IMAGE_FRAME = "front_optical"

@@ -8,7 +8,7 @@ from road_text_detector.config import Reading
 from road_text_detector.recognition.crops import extract_crop
 from road_text_detector.recognition.line_reader import LineReader
 from road_text_detector.recognition.recogniser import create_recogniser, get_crop_height
-from road_text_detector.recognition.voting import TextVote
+from road_text_detector.tracking.lines.voting import TextVote
 from support.streams import BLACK, WHITE, render_panel
 
 

@@ -10,9 +10,9 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from road_text_detector import CameraModel, Pipeline, PoseBuffer, TextLine
+from road_text_detector.detection.stream.appearance import DESCRIPTOR_LENGTH
 from road_text_detector.signs.observations import FrameObservation, LineObservation
-from road_text_detector.signs.panels import Panel
-from road_text_detector.tracking.appearance import DESCRIPTOR_LENGTH
+from road_text_detector.signs.panels.finder import Panel
 
 START_NS = 1_700_000_000 * 10**9
 TF_RATE, FRAME_RATE = 100, 15

@@ -5,14 +5,14 @@ from support.requirements import get_test_font
 from support.scenes import render_sign
 
 from road_text_detector import InputError
-from road_text_detector.signs.category import CategoryClassifier
+from road_text_detector.signs.category.classifier import CategoryClassifier
 from road_text_detector.synthetic.fonts import Fonts
-from road_text_detector.training.category import (
+from road_text_detector.training.signs.category import (
     TrainingSet,
     fit_category_model,
     generate_training_set,
 )
-from road_text_detector.training.category_samples import PatchSamples, read_categorized_frames
+from road_text_detector.training.signs.category_samples import PatchSamples, read_categorized_frames
 
 
 def test_training_set_is_seeded_and_has_every_category(tmp_path):

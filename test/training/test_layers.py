@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from road_text_detector.detection.mlp import ConvolutionShape, compute_convolution, pack_layers
+from road_text_detector.nn.layers import ConvolutionShape, compute_convolution, pack_layers
 from road_text_detector.training.layers import (
     TrainableConvolution,
     accumulate_windows,

@@ -15,14 +15,15 @@ from support.scenes import paint_mask, render_text_mask
 from road_text_detector import Config, Detector, InputError
 from road_text_detector.cli.main import main
 from road_text_detector.config import PRESETS
-from road_text_detector.detection.model import get_shipped_model_path, load_model
 from road_text_detector.evaluation.evaluate import evaluate_detector
 from road_text_detector.io.labels import read_labelled_directory
+from road_text_detector.nn.model import get_shipped_model_path, load_model
 from road_text_detector.synthetic.drive import Drive
-from road_text_detector.training import hsw, retrain
+from road_text_detector.training import retrain
+from road_text_detector.training.detector import hsw
+from road_text_detector.training.detector.strip_network import NETWORK_NAMES
+from road_text_detector.training.detector.trainers import TRAINERS
 from road_text_detector.training.fitting import shift_bias
-from road_text_detector.training.strip_network import NETWORK_NAMES
-from road_text_detector.training.trainers import TRAINERS
 
 UNLABELLED_POSITIONS = ((20, 20), (20, 70), (620, 20), (620, 70))
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...config import Config
-from ..jit import helper, kernel
-from ..mlp import Network, compute_forward_pass, compute_logit, compute_probability
-from ..model import Model
+from ...nn.jit import helper, kernel
+from ...nn.layers import Network, compute_forward_pass, compute_logit, compute_probability
+from ...nn.model import Model
 from ..regions.finder import Layer
 from ..regions.mser import Regions
 from ..regions.pyramid import Pyramid

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...config import Config
-from ..model import Model
+from ...nn.model import Model
 from ..regions.finder import Layer
 from ..regions.mser import Regions
 from ..regions.pyramid import GREY, Pyramid

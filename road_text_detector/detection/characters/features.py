@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import compile_without_refcounts, float32, helper, uint32, uint64
+from ...nn.jit import compile_without_refcounts, float32, helper, uint32, uint64
 from ..regions.bilinear import sample_ray
 from ..regions.pyramid import select_octave
 from .run_lengths import accumulate_histogram, compute_run_lengths

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...config import Config
 from ...errors import InputError
-from ..jit import kernel, uint32
-from ..model import Model
+from ...nn.jit import kernel, uint32
+from ...nn.model import Model
 from ..regions.finder import Layer
 from ..regions.mser import Regions
 from ..regions.pyramid import Pyramid

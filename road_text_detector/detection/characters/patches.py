@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import float32, helper, int64, kernel, uint32
+from ...nn.jit import float32, helper, int64, kernel, uint32
 from ..regions.bilinear import sample_ray
 from ..regions.mser import unravel_pixel_index
 from ..regions.pyramid import GREY, select_octave

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import compile_without_refcounts, float32, int64, uint32, uint64
+from ...nn.jit import compile_without_refcounts, float32, int64, uint32, uint64
 
 
 @compile_without_refcounts

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import float32, helper, int64, kernel, uint32
+from ...nn.jit import float32, helper, int64, kernel, uint32
 from ..regions.mser import Regions, unravel_pixel_index
 from .run_lengths import compute_run_lengths
 

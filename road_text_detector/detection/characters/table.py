@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import kernel, uint32
+from ...nn.jit import kernel, uint32
 from ..regions.finder import Layer
 from ..regions.mser import Regions, unravel_pixel_index
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...config import Config
+from ...nn.model import Model
 from ..characters.characterness import CUE_COUNT, append_squares
 from ..characters.table import Characters
-from ..model import Model
 from .line_fitting import fit_lines
 from .lines import Lines
 from .links import AGREEMENT_COLUMNS, find_candidate_links

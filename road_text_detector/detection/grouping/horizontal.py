@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...config import Config
+from ...nn.jit import kernel
+from ...nn.model import Model
 from ..characters.table import Characters
-from ..jit import kernel
-from ..model import Model
 from .lines import LINE, Lines
 from .union_find import Groups, find_groups
 

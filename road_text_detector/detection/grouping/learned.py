@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...config import Config
+from ...nn.model import Model
 from ..characters.table import Characters
-from ..model import Model
 from .line_fitting import GROUP_FEATURE_COUNT, fit_lines
 from .lines import Lines
 from .links import GAP, LINK_FEATURE_COUNT, find_candidate_links

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...nn.jit import compile_without_refcounts, float64, kernel
 from ..characters.features import approximate_log2
 from ..characters.table import Characters
-from ..jit import compile_without_refcounts, float64, kernel
 from .lines import LINE, Lines
 from .raycast import project_hull
 from .union_find import Groups

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...nn.jit import kernel
 from ..characters.table import concatenate_rows
-from ..jit import kernel
 
 LINE = np.dtype(
     [

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...nn.jit import compile_without_refcounts, float32, float64, helper, kernel
 from ..characters.features import approximate_log2
 from ..characters.table import Characters
-from ..jit import compile_without_refcounts, float32, float64, helper, kernel
 from .raycast import (
     HITS_PER_SECTOR,
     NO_HIT,

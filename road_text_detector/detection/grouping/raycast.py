@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import compile_without_refcounts, float32, float64, helper, kernel
+from ...nn.jit import compile_without_refcounts, float32, float64, helper, kernel
 
 _SECTOR_COUNT, HITS_PER_SECTOR = 4, 2
 """The sectors are right, down, left and up. Each keeps two hits, as the first may be clutter."""

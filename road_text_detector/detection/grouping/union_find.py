@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compile_without_refcounts, kernel
+from ...nn.jit import compile_without_refcounts, kernel
 
 
 class Groups(NamedTuple):

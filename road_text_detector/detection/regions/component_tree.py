@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import compile_without_refcounts, int32, int64, uint32, uint64
+from ...nn.jit import compile_without_refcounts, int32, int64, uint32, uint64
 
 MASKED_LEVEL = 255
 """The level of a pixel that the fill skips: on the border, rejected by the gate, or visited."""

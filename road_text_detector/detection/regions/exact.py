@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import float32, int32, kernel
+from ...nn.jit import float32, int32, kernel
 from .component_tree import MASKED_LEVEL
 from .finder import Layer, RegionFinder, Tile
 from .mser import Regions, allocate_levels, find_stable_regions

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...config import Config
-from ..jit import BufferPool
+from ...nn.jit import BufferPool
 from .mser import RegionLimits, Regions
 from .pyramid import Pyramid
 

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compile_without_refcounts, float32, inlined, int32, int64, kernel
-from .byte_vectors import (
+from ...nn.intrinsics import (
     VECTOR_SIZE,
     ByteVector,
     add_bytes,
@@ -28,6 +27,7 @@ from .byte_vectors import (
     subtract_bytes,
     xor_bytes,
 )
+from ...nn.jit import compile_without_refcounts, float32, inlined, int32, int64, kernel
 from .component_tree import MASKED_LEVEL
 from .morphology import RADIUS, RING_ROW_COUNT, dilate_vector, get_ring_offsets
 

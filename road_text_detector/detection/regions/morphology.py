@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import helper, inlined
-from .byte_vectors import ByteVector, define_shift, load_vector, select_maximum, store_vector
+from ...nn.intrinsics import ByteVector, define_shift, load_vector, select_maximum, store_vector
+from ...nn.jit import helper, inlined
 
 RADIUS = 5
 RING_ROW_COUNT = 4 + 8

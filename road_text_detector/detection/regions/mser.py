@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import (
+from ...nn.intrinsics import VECTOR_SIZE, count_leading_lanes, load_vector
+from ...nn.jit import (
     BufferPool,
     compile_without_refcounts,
     helper,
@@ -16,7 +17,6 @@ from ..jit import (
     uint32,
     uint64,
 )
-from .byte_vectors import VECTOR_SIZE, count_leading_lanes, load_vector
 from .component_tree import MASKED_LEVEL, NO_NODE, NODE, build_component_tree
 
 REGION = np.dtype(

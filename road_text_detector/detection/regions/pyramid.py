@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import (
+from ...nn.jit import (
     BufferPool,
     compile_without_refcounts,
     helper,

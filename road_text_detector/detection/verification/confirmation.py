@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...nn.jit import kernel
 from ..grouping.lines import LINE, Lines, concatenate_lines
-from ..jit import kernel
 from ..regions.pyramid import GREY, Pyramid
 from .runs import (
     MIN_EVIDENCE,

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ...config import Config
+from ...nn.jit import kernel
+from ...nn.model import Model
 from ..characters.table import concatenate_rows
 from ..grouping.lines import Lines, concatenate_lines
-from ..jit import kernel
-from ..model import Model
 from ..nms import NO_LINE, find_covering_lines, suppress_non_maxima
 from ..regions.pyramid import GREY, Pyramid
 from ..thread_pool import SERIAL, ThreadPool

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ...config import Config
+from ...nn.layers import Network
+from ...nn.model import Model
 from ..characters.hsw import get_variant_name
 from ..grouping.line_fitting import GROUP_FEATURE_COUNT
 from ..grouping.lines import Lines
-from ..mlp import Network
-from ..model import Model
 from ..regions.pyramid import Pyramid
 from ..thread_pool import ThreadPool
 

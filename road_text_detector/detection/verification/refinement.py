@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...nn.intrinsics import increment_counter
+from ...nn.jit import compile_without_refcounts, float64, helper, inlined, kernel
+from ...nn.layers import Network, compute_forward_pass
 from ..grouping.line_fitting import GROUP_FEATURE_COUNT
 from ..grouping.lines import Lines
-from ..jit import compile_without_refcounts, float64, helper, increment_counter, inlined, kernel
-from ..mlp import Network, compute_forward_pass
 from ..nms import estimate_overlap
 from ..regions.pyramid import GREY, Pyramid
 from ..thread_pool import SERIAL, ThreadPool

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import compile_without_refcounts, float32, float64, helper
-from ..mlp import compute_probability
+from ...nn.jit import compile_without_refcounts, float32, float64, helper
+from ...nn.layers import compute_probability
 from .strip import CELL_ROWS, CELLS_PER_HEIGHT, COLUMN_FEATURE_COUNT, WINDOW_STEP, compute_arc_point
 
 BAND_COUNT = 2 * CELL_ROWS

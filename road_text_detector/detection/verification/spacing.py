@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...nn.jit import float64, kernel
 from ..box_grid import find_intersecting_boxes
 from ..characters.table import concatenate_rows
-from ..jit import float64, kernel
 from ..nms import NO_LINE, build_line_grid, find_covering_lines, suppress_non_maxima
 
 _MIN_LETTER_COUNT = 3

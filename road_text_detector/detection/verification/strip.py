@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..jit import compile_without_refcounts, float32, float64, helper, int64, kernel, uint64
+from ...nn.jit import compile_without_refcounts, float32, float64, helper, int64, kernel, uint64
 from ..regions.bilinear import sample_ray
 from ..regions.pyramid import select_octave
 

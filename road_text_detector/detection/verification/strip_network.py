@@ -7,11 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
-from ..jit import float32, helper, int64, kernel
-from ..mlp import ConvolutionShape, Network, compute_convolution, compute_forward_pass, pack_layers
-from ..model import Model
+from ...nn.intrinsics import LANE_COUNT
+from ...nn.jit import float32, helper, int64, kernel
+from ...nn.layers import (
+    ConvolutionShape,
+    Network,
+    compute_convolution,
+    compute_forward_pass,
+    pack_layers,
+)
+from ...nn.model import Model
 from ..regions.pyramid import GREY, HUE
-from ..simd import LANE_COUNT
 from .runs import WINDOW_OUTPUT_COUNT
 from .strip import CELL_SIDE, SAMPLE_PITCH, WINDOW_STEP, sample_strip
 

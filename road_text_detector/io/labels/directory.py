@@ -7,18 +7,18 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...process import log_error
-from ..images import IMAGE_SUFFIXES, find_files, get_natural_sort_key
-from .coco import is_coco_file, read_coco_file
-from .cvat import is_cvat_file, read_cvat_file
+from ..images.files import IMAGE_SUFFIXES, find_files, get_natural_sort_key
 from .file_index import FileIndex
-from .icdar import has_icdar_prefix, read_icdar_file
+from .formats.coco import is_coco_file, read_coco_file
+from .formats.cvat import is_cvat_file, read_cvat_file
+from .formats.icdar import has_icdar_prefix, read_icdar_file
+from .formats.label_studio import is_label_studio_file, read_label_studio_file
+from .formats.labelme import is_labelme_file, read_labelme_file
+from .formats.paddle import is_paddle_file, read_paddle_file
+from .formats.voc import is_voc_file, read_voc_file
+from .formats.yolo import is_yolo_file, read_yolo_file
 from .label import LabelledImage
-from .label_studio import is_label_studio_file, read_label_studio_file
-from .labelme import is_labelme_file, read_labelme_file
-from .paddle import is_paddle_file, read_paddle_file
 from .preannotations import FILE_NAMES, is_preannotation_file
-from .voc import is_voc_file, read_voc_file
-from .yolo import is_yolo_file, read_yolo_file
 
 _Reader = Callable[[Path, FileIndex], list[LabelledImage]]
 _LABEL_SUFFIXES = {".txt", ".json", ".xml"}

@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from ...errors import InputError
-from ..images import DECODABLE_SUFFIXES
+from ..images.files import DECODABLE_SUFFIXES
 
 _IMAGE_DIRECTORY_NAMES = {"images", "JPEGImages"}
 # Label Studio prefixes the names of uploaded and exported files, and may percent-encode them.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ..images import read_image_geometry
+from ..images.files import read_image_geometry
 from .label import Label, LabelledImage
 from .polygons import fit_quadrilateral
 

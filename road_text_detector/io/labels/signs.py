@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..images import IMAGE_SUFFIXES, find_files, get_natural_sort_key
-from ..video_suffixes import VIDEO_SUFFIXES
+from ..images.files import IMAGE_SUFFIXES, find_files, get_natural_sort_key
+from ..video.suffixes import VIDEO_SUFFIXES
 from .clips import ClipSignLabel, is_clip_file, read_clip
 from .file_index import FileIndex
 from .sign_tables import (

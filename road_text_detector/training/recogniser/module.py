@@ -7,7 +7,7 @@ import unicodedata
 import torch
 from torch import Tensor, nn
 
-from ...detection.mlp import Network
+from ...nn.layers import Network
 from ...recognition.alphabet import GLYPHS
 from ...recognition.network_layout import CONVOLUTIONS, DILATIONS, LAYER_NAMES, NOISE_VARIANCE
 

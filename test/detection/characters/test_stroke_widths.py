@@ -5,12 +5,12 @@ import pytest
 from road_text_detector.detection.characters.characterness import compute_stroke_cues
 from road_text_detector.detection.characters.hsw import compute_hsw_features
 from road_text_detector.detection.characters.stroke_widths import compute_stroke_widths
-from road_text_detector.detection.jit import BufferPool
 from road_text_detector.detection.regions.mser import (
     RegionLimits,
     allocate_levels,
     find_stable_regions,
 )
+from road_text_detector.nn.jit import BufferPool
 
 
 def extract_region(mask):

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
 
-from road_text_detector.detection.jit import BufferPool
 from road_text_detector.detection.regions.bilinear import sample_ray
 from road_text_detector.detection.regions.pyramid import GREY, build_pyramid
+from road_text_detector.nn.jit import BufferPool
 
 
 @numba.njit

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from road_text_detector import Config
-from road_text_detector.detection.jit import BufferPool
 from road_text_detector.detection.regions.gate import compute_gated_levels
 from road_text_detector.detection.regions.gated import GatedRegionFinder
 from road_text_detector.detection.regions.mser import allocate_levels
 from road_text_detector.detection.regions.pyramid import build_pyramid
 from road_text_detector.detection.regions.schedule import SearchPart, select_tiles
+from road_text_detector.nn.jit import BufferPool
 
 
 def compute_expected_levels(image, bright, threshold):

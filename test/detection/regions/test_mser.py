@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 import pytest
 
-from road_text_detector.detection.jit import BufferPool
 from road_text_detector.detection.regions.component_tree import MASKED_LEVEL
 from road_text_detector.detection.regions.mser import (
     RegionLimits,
     allocate_levels,
     find_stable_regions,
 )
+from road_text_detector.nn.jit import BufferPool
 
 
 def label_components(image, level):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from road_text_detector import InputError
-from road_text_detector.io.labels.icdar import read_icdar
+from road_text_detector.io.labels.formats.icdar import read_icdar
 
 BOX = [[10, 20], [110, 20], [110, 50], [10, 50]]
 QUAD = "10,20,110,20,110,50,10,50"

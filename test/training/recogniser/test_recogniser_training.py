@@ -14,7 +14,7 @@ require_module("torch")
 import torch
 
 from road_text_detector import InputError
-from road_text_detector.detection.model import load_model
+from road_text_detector.nn.model import load_model
 from road_text_detector.recognition.alphabet import CLASS_INDICES, UNREADABLE
 from road_text_detector.recognition.language_model import (
     BOUNDARY,

@@ -1,0 +1,92 @@
+"""Detection in a stream: each frame searches one part, and follows the lines that are known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from time import perf_counter
+
+import numpy as np
+
+from ...results import TextLine
+from ..detector import Analysis, Detector
+from ..regions.schedule import WHOLE_SEARCH, SearchPart
+from .following import MIN_SCORE, FollowedLines, compile_following_kernels, select_followed_lines
+from .thumbnails import compare_planes, extract_detail, is_other_scene
+
+_NOMINAL_PERIOD_NS = 10**9 / 30
+"""`search.interval` counts frames of at most this period. A slower stream has fewer parts."""
+_MAX_FRAME_PERIOD_NS = 90_000_000
+"""A longer step between stamps is a gap, or a frame rate at which lines move too far."""
+
+
+class StreamSearch:
+    """The state that one camera's frames share. The first frame is searched whole."""
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+        self._part_count = int(detector.config.search.interval) if detector.refits_boxes else 1
+        self._min_score = min(MIN_SCORE, detector.config.verifier.threshold)
+        self.part = WHOLE_SEARCH
+        """What the latest frame has searched."""
+        self._last_part = WHOLE_SEARCH
+        self._period_ns, self._origin = 0.0, (0, 0)
+        self._followed: FollowedLines | None = None
+        self._previous: tuple[tuple[int, ...], int | None, np.ndarray] | None = None
+
+    def analyse_image(
+        self, image: np.ndarray, thumbnail: np.ndarray, stamp_ns: int | None, frame_count: int
+    ) -> Analysis:
+        """Detect the lines of the uint8 `image`, `frame_count` frames after the previous one."""
+        if self._part_count == 1:
+            return self._detector.analyse(image)
+        frame = self._detector.prepare_frame(image)
+        self._origin = frame.origin
+        start, self.part, known_lines = perf_counter(), WHOLE_SEARCH, None
+        if self._continues_stream(image.shape, thumbnail, stamp_ns, frame_count):
+            self.part = self._last_part = self._select_next_part()
+            known_lines = self._followed and self._followed.move_lines(frame.pyramid, frame_count)
+        else:
+            self._followed = None
+        frame.timer.end_stage("verifier", start)
+        analysis = self._detector.analyse_frame(frame, self.part, known_lines)
+        start = perf_counter()
+        self._followed = select_followed_lines(
+            frame.pyramid, analysis, self._followed, self._min_score
+        )
+        analysis.seconds["verifier"] += perf_counter() - start
+        return analysis
+
+    def discard_lines(self, lines: Sequence[TextLine]) -> None:
+        """Stop following `lines`, which are from the latest result."""
+        if lines and self._followed:
+            self._followed = self._followed.remove_lines(lines, self._origin)
+
+    def compile_kernels(self, blank_image: np.ndarray) -> None:
+        if self._part_count > 1:
+            frame = self._detector.prepare_frame(blank_image)
+            compile_following_kernels(frame.pyramid, self._detector.analyse_frame(frame))
+
+    def _select_next_part(self) -> SearchPart:
+        number, part_count = self._last_part
+        if number + 1 < part_count:
+            return SearchPart(number + 1, part_count)
+        frames_per_cycle = round(self._part_count * _NOMINAL_PERIOD_NS / max(self._period_ns, 1))
+        return SearchPart(0, min(max(frames_per_cycle, 1), self._part_count))
+
+    def _continues_stream(
+        self, shape: tuple[int, ...], thumbnail: np.ndarray, stamp_ns: int | None, frame_count: int
+    ) -> bool:
+        planes, _ = extract_detail(thumbnail)
+        previous, self._previous = self._previous, (shape, stamp_ns, planes)
+        if previous is None:
+            return False
+        previous_shape, previous_ns, previous_planes = previous
+        step_ns = 0 if stamp_ns is None or previous_ns is None else abs(stamp_ns - previous_ns)
+        if step_ns > frame_count * _MAX_FRAME_PERIOD_NS:
+            return False
+        # The mean smooths the stamps' jitter.
+        gain = 0.3 if self._period_ns else 1
+        self._period_ns += gain * (step_ns / frame_count - self._period_ns)
+        return shape == previous_shape and not is_other_scene(
+            *compare_planes(planes, previous_planes)
+        )
