@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from random import Random
 
 import cv2
@@ -16,9 +17,14 @@ def adjust_tone(
 
 
 def add_noise(image: np.ndarray, sigma: float, seed: int) -> np.ndarray:
-    # Tiling a small noise patch costs a tenth of generating noise for the whole frame.
-    tile = np.random.default_rng(seed).normal(0, sigma, (211, 223, *image.shape[2:]))
-    repeats = (-(-len(image) // 211), -(-image.shape[1] // 223), 1)[: image.ndim]
+    return _add_tiled_noise(
+        image, np.random.default_rng(seed).normal(0, sigma, (211, 223, *image.shape[2:]))
+    )
+
+
+def _add_tiled_noise(image: np.ndarray, tile: np.ndarray) -> np.ndarray:
+    """Tiling a small patch costs a tenth of generating noise for the whole frame."""
+    repeats = (-(-len(image) // len(tile)), -(-image.shape[1] // tile.shape[1]), 1)[: image.ndim]
     noise = np.tile(tile.round().astype(np.int8), repeats)[: len(image), : image.shape[1]]
     return cv2.add(image, noise, dtype=cv2.CV_8U)
 
@@ -93,3 +99,21 @@ def compress_as_video(image: np.ndarray, quantiser: int) -> np.ndarray:
     ) + encoder.encode(None)
     (frame,) = (frame for packet in [*packets, None] for frame in decoder.decode(packet))
     return np.ascontiguousarray(frame.to_ndarray(format="bgr24")[:height, :width])
+
+
+def apply_linear_blur(image: np.ndarray, length: float, angle: float) -> np.ndarray:
+    """Return `image` smeared over `length` pixels, in the direction `angle`, in radians."""
+    radius = math.ceil(length / 2)
+    offsets = np.arange(-radius, radius + 1, dtype=np.float32)
+    along = offsets * math.cos(angle) + offsets[:, None] * math.sin(angle)
+    across = offsets * math.sin(angle) - offsets[:, None] * math.cos(angle)
+    weights = (length / 2 + 0.5 - abs(along)).clip(0, 1) * (1 - abs(across)).clip(0, 1)
+    return cv2.filter2D(image, -1, weights / weights.sum())
+
+
+def add_sensor_noise(image: np.ndarray, random: Random) -> np.ndarray:
+    """Return the BGR `image` with the coloured grain of a high gain, which demosaicing spreads."""
+    noise = np.random.default_rng(random.getrandbits(32)).standard_normal((211, 223, 4), np.float32)
+    noise = noise[..., :1] + random.uniform(0.2, 1.2) * noise[..., 1:]
+    noise = cv2.GaussianBlur(noise, (5, 5), random.uniform(0.3, 1), sigmaY=random.uniform(0.3, 1))
+    return _add_tiled_noise(image, noise * (random.uniform(0.5, 6) / noise.std()))

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from . import symbols, words
+from .arrows import render_direction_arrow
 from .fonts import Fonts, render_text_mask
 from .lettering import (
     FONT_SIZE,
@@ -31,7 +32,7 @@ _COLOUR_SCHEMES = [
 ]  # fmt: skip
 _LED_COLOURS = ((0, 170, 255), (0, 170, 255), (40, 220, 255), WHITE, WHITE, (40, 40, 255))
 _KIND_WEIGHTS = {
-    "direction": 10, "speed": 3.5, "plate": 2, "shop": 5, "pattern": 5, "led": 3, "lone": 2.5,
+    "direction": 10, "speed": 3.5, "plate": 3, "shop": 5, "pattern": 5, "led": 3, "lone": 2.5,
 }  # fmt: skip
 _ROW_LAYOUTS = (
     "name", "name", "name", "shield", "shield", "distance", "shield name", "shield name",
@@ -226,6 +227,11 @@ def _choose_random_colours(random: Random) -> tuple[Colour, Colour]:
 
 
 def _render_symbol(random: Random) -> _Item:
+    if random.random() < 0.45:
+        arrow = render_direction_arrow(random)[0]
+        scale = FONT_SIZE * random.uniform(0.8, 1.9) / max(arrow.shape)
+        size = [max(round(side * scale), 1) for side in arrow.shape[::-1]]
+        return _Item(cv2.resize(arrow, size, interpolation=cv2.INTER_AREA), False)
     render = random.choice(
         [symbols.render_arrow, symbols.render_carriageway, symbols.render_pictogram]
     )
@@ -318,5 +324,11 @@ def _render_speed_sign(font: Path, random: Random) -> Panel:
     cv2.circle(panel.alpha, (radius, radius), radius - 1, (255,), -1, cv2.LINE_AA)
     cv2.circle(panel.image, (radius, radius), inner_radius, background, -1, cv2.LINE_AA)
     left, top = radius - mask.shape[1] // 2, radius - len(mask) // 2
-    panel.paint_item(_Item(mask, is_text), left, top, foreground)
+    if is_text and not is_led and random.random() < 0.25:  # the end of a limit
+        cv2.circle(panel.image, (radius, radius), radius - random.randint(2, 4), WHITE, -1)
+        panel.paint_item(_Item(mask), left, top, (random.randint(25, 130),) * 3)
+        bars = symbols.render_strike_through(2 * radius, random)
+        panel.paint_item(_Item(bars, False), 0, 0, BLACK)
+    else:
+        panel.paint_item(_Item(mask, is_text), left, top, foreground)
     return panel

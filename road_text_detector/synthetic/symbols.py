@@ -95,3 +95,14 @@ def render_repeating_pattern(size: int, random: Random) -> np.ndarray:
             for rail in random.sample([y, y + size // 3, y + size], random.randint(0, 2)):
                 mask[rail : rail + thickness] = 230
     return mask
+
+
+def render_strike_through(size: int, random: Random) -> np.ndarray:
+    """Return a (size, size) mask of the diagonal bar, or the thin bars, that end a restriction."""
+    offsets = (np.arange(size, dtype=np.float32) + 0.5) / size - 0.5
+    angle, half_width = np.radians(random.uniform(40, 62)), random.uniform(0.04, 0.11)
+    across = (offsets * np.sin(angle) + offsets[:, None] * np.cos(angle)) / half_width
+    count = random.choice([1, 3, 4, 5, 5])
+    coverage = (abs(across) < 1) * (0.5 + 0.5 * np.cos(np.pi * (count * (across + 1) - 1)))
+    coverage = np.minimum(coverage * (3 if count == 1 else 1.3), 1)
+    return (255 * coverage * (np.hypot.outer(offsets, offsets) < 0.48)).astype(np.uint8)

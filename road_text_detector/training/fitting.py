@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import warnings
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
+from torch import Tensor
 
 from ..errors import InputError
-from ..io.progress import show_progress
-from ..nn.layers import DenseLayer, Network, apply_sigmoid
-from .layers import TrainableLayer, compute_learning_rate, initialise_weights
+from ..nn.layers import DenseLayer, Network
+from .modules import (
+    compute_binary_losses,
+    create_mlp,
+    export_network,
+    import_network,
+    initialise_weights,
+)
+from .optimisation import Optimisation, minimise_loss, select_device
 
 # Iteration limits are deliberate. The filter is global: catch_warnings is not thread-safe.
 warnings.filterwarnings("ignore", category=ConvergenceWarning)
@@ -105,12 +112,15 @@ def fit_naive_bayes(samples: Samples) -> Network:
 
 
 class TrainingSchedule(NamedTuple):
-    """An MLP's hidden layer sizes and optimiser settings."""
-
     hidden_sizes: tuple[int, ...]
     epoch_count: int
-    weight_decay: float = 0.03
-    learning_rate: float = 0.02
+    optimisation: Optimisation = Optimisation(learning_rate=0.008, weight_decay=0.08)
+
+
+def shuffle_batches(row_count: int, batch_size: int, epoch_count: int) -> list[np.ndarray]:
+    """The row indices of each batch, from PyTorch's generator."""
+    order = torch.cat([torch.randperm(row_count, dtype=torch.int32) for _ in range(epoch_count)])
+    return np.array_split(order.numpy(), max(len(order) // batch_size, 1))
 
 
 def fit_mlp(
@@ -122,28 +132,25 @@ def fit_mlp(
 ) -> Network:
     """Minimise an MLP's cross-entropy, starting from `initial_network` if it is given."""
     samples.check_classes(name)
-    generator, (mean, std) = np.random.default_rng(seed), _estimate_moments(samples.features)
+    torch.manual_seed(seed)
+    device, (mean, std) = select_device(), _estimate_moments(samples.features)
     targets = samples.targets.reshape(len(samples.targets), -1)
-    if initial_network is None:
-        sizes = (len(mean), *schedule.hidden_sizes, targets.shape[1])
-        initial = [
-            initialise_weights(inputs, outputs, index < len(schedule.hidden_sizes), generator)
-            for index, (inputs, outputs) in enumerate(pairwise(sizes))
-        ]
+    if initial_network:
+        module = create_mlp(initial_network.sizes.tolist())
+        unfolded = _fold_standardisation(initial_network.get_layers(), -mean / std, 1 / std)
+        import_network(module, unfolded)
     else:
-        (weights, biases), *other_layers = initial_network.get_layers()
-        initial = [(weights * std, biases + weights @ mean), *other_layers]
-    layers = [TrainableLayer(x, x is not initial[-1], schedule.weight_decay) for x in initial]
-    batch_count = max(len(targets) // _MAX_BATCH_SIZE, min(len(targets) // 16, 100), 1)
-    step_count = schedule.epoch_count * batch_count
-    for epoch in show_progress(range(schedule.epoch_count), f"fitting {name}", "epoch"):
-        batches = np.array_split(generator.permutation(len(targets)), batch_count)
-        for step, rows in enumerate(batches, epoch * batch_count):
-            values = (samples.features[rows].astype(np.float32) - mean) / std
-            for layer in layers:
-                values = layer.run_forward(values)
-            gradient = np.nan_to_num(apply_sigmoid(values) - targets[rows].astype(np.float32))
-            rate = compute_learning_rate(schedule.learning_rate, step, step_count)
-            for layer in reversed(layers):
-                gradient = layer.run_backward(gradient, rate, propagate=layer is not layers[0])
-    return _fold_standardisation([layer.export_weights() for layer in layers], mean, std)
+        initialise_weights(
+            module := create_mlp((len(mean), *schedule.hidden_sizes, len(targets.T)))
+        )
+    offset, gain = (torch.tensor(x, device=device) for x in (mean, 1 / std))
+
+    def compute_loss(rows: np.ndarray) -> Tensor:
+        features, expected = (torch.from_numpy(x[rows]).to(device).float() for x in arrays)
+        return compute_binary_losses(module((features - offset) * gain), expected).mean()
+
+    arrays = samples.features, targets
+    batch_size = min(max(len(targets) // 100, 16), _MAX_BATCH_SIZE)
+    batches = shuffle_batches(len(targets), batch_size, schedule.epoch_count)
+    minimise_loss(name, module.to(device), compute_loss, batches, schedule.optimisation)
+    return _fold_standardisation(export_network(module).get_layers(), mean, std)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -12,16 +12,18 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def parallel_map(
-    function: Callable[[Item], Result],
-    items: Sequence[Item],
-    description: str,
-    job_count: int,
-    unit: str = "frame",
-) -> list[Result]:
+def iterate_parallel(
+    function: Callable[[Item], Result], items: Sequence[Item], description: str, job_count: int
+) -> Iterator[Result]:
     """Map on `job_count` threads, which scale because the kernels and OpenCV release the GIL."""
     with ThreadPoolExecutor(job_count) as pool:
         try:
-            return list(show_progress(pool.map(function, items), description, unit, len(items)))
+            yield from show_progress(pool.map(function, items), description, "item", len(items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], description: str, job_count: int
+) -> list[Result]:
+    return list(iterate_parallel(function, items, description, job_count))

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,9 @@ from ..io.labels import LabelledImage
 from ..nn.layers import Network
 from ..nn.model import Model, load_model
 from ..synthetic.fonts import Fonts
+from .cache import TrainingCache
 from .detector.rehearsal import evaluate_scenes, render_scenes
-from .detector.scenes import AugmentationSpec, make_augmentation_specs
+from .detector.scenes import AugmentationSpec, TrainingRun, make_augmentation_specs
 from .detector.trainers import TRAINERS
 from .parallel import parallel_map
 
@@ -105,9 +107,9 @@ def retrain_model(
         )
 
     before = evaluate_model(initial_model)
-    trained = trainer.train(
-        scenes, config, initial_model if is_fine_tuning else None, seed, job_count
-    )
+    with TemporaryDirectory() as directory:
+        start, cache = initial_model if is_fine_tuning else None, TrainingCache(Path(directory))
+        trained = trainer.train(TrainingRun(scenes, config, start, seed, job_count, cache))
     for weight in _BLEND_WEIGHTS if is_fine_tuning else (1.0,):
         model = _blend_models(trained, initial_model, weight) if is_fine_tuning else trained
         after = evaluate_model(model)

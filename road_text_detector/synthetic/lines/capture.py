@@ -14,6 +14,7 @@ import numpy as np
 from ...geometry import Box
 from ...recognition.alphabet import CUT_OFF, UNREADABLE, UPSIDE_DOWN
 from ...recognition.network_layout import MARGIN_ACROSS, MARGIN_ALONG
+from ..camera import apply_linear_blur
 from .layout import LineLayout
 
 _MAX_ATTEMPTS, _MIN_CORRELATION = 4, 0.68
@@ -181,12 +182,7 @@ def _blur_line(pixels: np.ndarray, height: float, random: Random) -> np.ndarray:
         pixels = cv2.GaussianBlur(pixels, (0, 0), sigma)
     if has_motion:
         angle = random.gauss(0, 0.5) if random.random() < 0.5 else random.uniform(0, math.pi)
-        radius = height * random.uniform(0.04, 0.19)
-        offsets = np.arange(-math.ceil(radius), math.ceil(radius) + 1, dtype=np.float32)
-        along = offsets * math.cos(angle) + offsets[:, None] * math.sin(angle)
-        across = offsets * math.sin(angle) - offsets[:, None] * math.cos(angle)
-        weights = (radius + 0.5 - abs(along)).clip(0, 1) * (1 - abs(across)).clip(0, 1)
-        pixels = cv2.filter2D(pixels, -1, weights / weights.sum())
+        pixels = apply_linear_blur(pixels, 2 * height * random.uniform(0.04, 0.19), angle)
     if random.random() < 0.12:  # a halo
         halo = cv2.blur(pixels, (int(height / 3) * 2 + 1,) * 2)
         pixels = pixels + (halo - pixels) * random.uniform(0.2, 0.6)

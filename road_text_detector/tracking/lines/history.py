@@ -16,7 +16,7 @@ from ...results import Category, TextLine
 from ...signs.category.classifier import CATEGORIES
 from ...signs.observations import LineObservation
 from ...signs.text_check import MIN_NON_TEXT_PROBABILITY
-from ..signs.views import SightingLog
+from ..signs.views import ViewLog
 from .captions import CaptionTest
 from .track_text import TrackText
 
@@ -43,7 +43,7 @@ class LineHistory:
         self.origin = first.origin
         self._is_vetoed = False
         self.text = TrackText()
-        self.sightings = SightingLog()
+        self.sightings = ViewLog()
         self.caption_test = CaptionTest(self.box, frame_height)
         self.category: Category = "other"
         self._evidence = [0.0] * len(CATEGORIES)
@@ -85,10 +85,10 @@ class LineHistory:
 
     def support_as_sign(self) -> None:
         """Resolve a doubtful category in favour of `sign`, the category of a line on its panel."""
-        is_doubtful = (
+        is_low_confidence = (
             self.category == "other" and self.sign_probability >= _MIN_SUPPORTED_PROBABILITY
         )
-        if is_doubtful and not self.caption_test.is_caption:
+        if is_low_confidence and not self.caption_test.is_caption:
             self.category = "sign"
 
     def absorb_history(self, earlier: LineHistory) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from ...config import Config
 from ...detection.characters import patches
 from ...detection.characters.characterness import (
     STROKE_CUE_COUNT,
@@ -20,7 +19,7 @@ from ..fitting import Samples, concatenate_samples, fit_naive_bayes, fit_svm
 from ..parallel import parallel_map
 from .polarity import load_polarity_network
 from .sampling import Sampler
-from .scenes import Scene
+from .scenes import TrainingRun
 
 _ENTROPY_QUANTILE = 0.995
 
@@ -50,10 +49,9 @@ def _sample_lines(sampler: Sampler, model: Model) -> Samples:
     )
 
 
-def train_characterness(
-    scenes: Sequence[Scene], config: Config, initial_model: Model | None, seed: int, job_count: int
-) -> Model:
-    """Train every network from scratch. `initial_model` is not used."""
+def train_characterness(run: TrainingRun) -> Model:
+    """Train every network from scratch."""
+    scenes, config, _, seed, job_count, _ = run
     polarity_network = load_polarity_network()
 
     def collect_samples(name: str, sample: Callable[[Sampler], Samples]) -> Samples:

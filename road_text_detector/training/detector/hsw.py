@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...config import Config
 from ...detection.characters.hsw import (
     HswFilter,
     build_labelled_characters,
@@ -26,7 +25,7 @@ from ..fitting import Samples, concatenate_samples, cross_validate_svm, fit_svm
 from ..parallel import parallel_map
 from .polarity import load_polarity_network
 from .sampling import Sampler
-from .scenes import Scene
+from .scenes import TrainingRun
 from .targets import POSITIVE
 
 PENALTIES = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
@@ -111,18 +110,15 @@ def run_grid_search(
         subset = Samples(samples.features[subset_indices], samples.targets[subset_indices])
         return [cross_validate_svm(subset, c, seed) for c in PENALTIES]
 
-    accuracies = np.array(
-        parallel_map(score_penalties, bin_counts, "grid search", job_count, unit="N")
-    )
+    accuracies = np.array(parallel_map(score_penalties, bin_counts, "grid search", job_count))
     bin_count, c = list(product(bin_counts, PENALTIES))[accuracies.argmax()]
     result = {"N": bin_count, "C": c, "accuracy": round(float(accuracies.max()), 4)}
     return fit_svm(get_samples(bin_count), c), result
 
 
-def train_hsw(
-    scenes: Sequence[Scene], config: Config, initial_model: Model | None, seed: int, job_count: int
-) -> Model:
-    """Train the two SVMs of `config`'s variant from scratch. `initial_model` is not used."""
+def train_hsw(run: TrainingRun) -> Model:
+    """Train the two SVMs of `config`'s variant from scratch."""
+    scenes, config, _, seed, job_count, _ = run
     variant, model = get_variant_name(config), Model("hsw")
     config = config.updated({"mser.min_area": _TRAINING_MIN_AREA, "mser.min_area_share": 0})
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry import ConvexPolygons
 from ...io.labels import DONT_CARE, Label
+from ...synthetic.camera import apply_linear_blur
 from ...synthetic.panels import Panel
 
 _MIN_CONTRAST = 9
@@ -38,7 +39,7 @@ class Collage:
     def paste_panel(self, panel: Panel) -> None:
         """Warp `panel` to a random size and pose, unless no free area is found for it."""
         random = self._random
-        zoom = 2 ** random.triangular(3.3, 6.6, 3.6) / panel.font_size
+        zoom = 2 ** random.triangular(3.25, 6.4, 3.45) / panel.font_size
         height, width = panel.alpha.shape
         corners = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
         quad = _choose_pose(corners * zoom, random)
@@ -61,6 +62,9 @@ class Collage:
         cv2.fillConvexPoly(coverage, quad.round().astype(np.int32), (255,), cv2.LINE_AA)
         alpha = np.minimum(coverage, bgra[..., 3]) * np.float32(random.uniform(0.85, 1) / 255)
         lit = self._apply_illumination(bgra[..., :3])
+        if random.random() < (0.5 if self._is_night else 0.1):
+            length = random.uniform(0.1, 0.4) * zoom * panel.font_size
+            lit = apply_linear_blur(lit, length, random.gauss(0, 0.6))
         pasted = self.image[area] = cv2.blendLinear(lit, self.image[area].copy(), alpha, 1 - alpha)
         self.is_occupied[area] = 1
         self._ignore_occluded_labels(quad + origin)
@@ -70,6 +74,14 @@ class Collage:
             label_text = "-" if max(map(abs, contrast)) >= _MIN_CONTRAST else DONT_CARE
             polygon = (polygon + origin).astype(np.float32)
             self.labels.append(RenderedLabel(polygon, label_text, contrast, text.bend))
+
+    def cover_bottom(self, pixels: np.ndarray) -> None:
+        """Replace the last rows of the image by `pixels`, which show no text."""
+        (height, width), top = self.is_occupied.shape, len(self.image) - len(pixels)
+        self.image[top:], self.is_occupied[top:] = pixels, 1
+        self._ignore_occluded_labels(
+            np.array([(0, top), (width, top), (width, height), (0, height)])
+        )
 
     def _find_free_area(self, width: int, height: int) -> tuple[int, int] | None:
         for _ in range(10 if width < self.image.shape[1] and height < len(self.image) else 0):
@@ -104,10 +116,13 @@ def _choose_pose(corners: np.ndarray, random: Random) -> np.ndarray:
         [random.gauss(0, 2.5), random.uniform(-35, 35), random.uniform(-90, 90)], [16, 3, 1.5]
     )
     # A facade along the road is foreshortened, and its horizontal lines slope.
-    is_oblique = random.random() < 0.25
+    is_oblique = random.random() < 0.3
     taper = 1 + random.gauss(0, 0.1 if is_oblique else 0.04)
-    width_scale = random.uniform(0.5, 0.9) if is_oblique else random.uniform(0.8, 1.05)
-    slope, slant = is_oblique * random.uniform(-0.6, 0.6), random.gauss(0, 0.06)
+    width_scale = random.uniform(0.42, 0.9) if is_oblique else random.uniform(0.8, 1.05)
+    slope, slant = (
+        is_oblique * random.triangular(-0.9, 0.9) * width_scale**0.5,
+        random.gauss(0, 0.06),
+    )
     quad = (corners - corners.mean(axis=0)) * [(1, 1), (1, taper), (1, taper), (1, 1)]
     quad = quad @ np.array([(width_scale, slope), (slant, 1)])
     quad = quad @ cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]

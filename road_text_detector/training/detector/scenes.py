@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import pickle
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from ...config import Config
 from ...frame import convert_to_bgr
 from ...io.images.files import encode_image, read_image
 from ...io.labels import DONT_CARE, Label, LabelledImage
+from ...nn.model import Model
 from ...synthetic import camera, weather
+from ...synthetic.dashboard import render_dashboard
 from ...synthetic.fonts import Fonts
-from ...synthetic.objects import render_random_object
+from ...synthetic.objects.conversion import render_random_object
 from ...synthetic.panels import render_random_panel
+from ..cache import TrainingCache
+from ..parallel import iterate_parallel
 from .pasting import Collage, RenderedLabel
 
 _MIN_LINE_HEIGHT = 7.5
@@ -31,8 +38,8 @@ _PANEL_COUNT = 16
 
 @dataclass(frozen=True)
 class Scene:
-    jpeg: bytes
-    """JPEG compression is an augmentation, and lets thousands of scenes fit in memory."""
+    jpeg: bytes | memoryview
+    """JPEG compression is also an augmentation."""
     labels: list[Label]
     """The first edge of each polygon is parallel to its baseline."""
     has_line_labels: bool
@@ -65,6 +72,33 @@ class AugmentationSpec:
         random = Random(self.seed)
         image, labels = _transform_geometry(image, labels, random, self.fonts is not None)
         return compose_scene(image, labels, self.has_line_labels, self.fonts, self.phrases, random)
+
+
+class TrainingRun(NamedTuple):
+    scenes: Sequence[Scene]
+    config: Config
+    initial_model: Model | None
+    seed: int
+    job_count: int
+    cache: TrainingCache
+
+
+def load_scenes(
+    specs: Sequence[AugmentationSpec], cache: TrainingCache, job_count: int
+) -> list[Scene]:
+    """The scenes of `specs`, whose images stay on disk."""
+
+    def generate_parts() -> Iterator[tuple[np.ndarray, ...]]:
+        for scene in iterate_parallel(AugmentationSpec.make_scene, specs, "scenes", job_count):
+            parts = scene.jpeg, pickle.dumps(replace(scene, jpeg=b""))
+            yield *(np.frombuffer(x, np.uint8) for x in parts), np.array([list(map(len, parts))])
+
+    images, headers, sizes = cache.load_arrays("scenes", generate_parts)
+    ends = sizes.cumsum(axis=0)[:-1].T
+    return [
+        replace(pickle.loads(header.data), jpeg=image.data)
+        for image, header in zip(np.split(images, ends[0]), np.split(headers, ends[1]), strict=True)
+    ]
 
 
 def make_augmentation_specs(
@@ -109,11 +143,13 @@ def compose_scene(
     is_diagram = fonts is not None and random.random() < 0.06
     if is_diagram:
         image, labels = np.full_like(image, [random.randrange(256) for _ in range(3)]), []
-    is_night = not is_diagram and random.random() < (0.2 if fonts else 0.12)
+    is_night = not is_diagram and random.random() < (0.25 if fonts else 0.12)
     if is_night and cv2.mean(image)[1] > 50:
         image = weather.darken_to_night(image, random)
         labels = [_ignore_if_faint(label, image) for label in labels]
     collage = Collage(image, labels, is_night, random)
+    if not is_diagram and random.random() < 0.15:
+        collage.cover_bottom(render_dashboard(image, random))
     for _ in range(_PANEL_COUNT if fonts else 0):
         assert fonts
         is_object = random.random() < 0.3
@@ -126,9 +162,9 @@ def compose_scene(
         polygons = [label.polygon.astype(np.int32) for label in collage.labels]
         cv2.fillPoly(collage.is_occupied, polygons, (1,))
         weather.draw_lamps(image, collage.is_occupied, random)
-        image = camera.add_noise(
-            weather.add_bloom(image, random), random.uniform(0, 5), random.getrandbits(32)
-        )
+        image = weather.add_bloom(image, random)
+    if not is_diagram and random.random() < (0.8 if is_night else 0.06):
+        image = camera.add_sensor_noise(image, random)
     resolution = 1.0
     if not is_diagram:
         image, resolution = _simulate_camera(image, is_night, random)

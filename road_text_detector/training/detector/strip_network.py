@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
 from ...detection.verification.runs import WINDOW_OUTPUT_COUNT
 from ...detection.verification.strip import CELL_SIDE, WINDOW_STEP
@@ -14,14 +16,20 @@ from ...detection.verification.strip_network import (
     HEAD_NAME,
     INPUT_CHANNEL_COUNT,
 )
-from ...io.progress import show_progress
-from ...nn.layers import Network, apply_sigmoid
-from ..fitting import Samples, TrainingSchedule
-from ..layers import TrainableConvolution, TrainableLayer, compute_learning_rate, initialise_weights
+from ...nn.layers import Network
+from ..fitting import Samples, TrainingSchedule, shuffle_batches
+from ..modules import (
+    compute_binary_losses,
+    export_network,
+    import_network,
+    initialise_weights,
+    list_layers,
+)
+from ..optimisation import minimise_loss, select_device
 from .strip_samples import QUANTISATION_STEP
 
 NETWORK_NAMES = (*CONVOLUTION_NAMES, HEAD_NAME)
-_BATCH_SIZE = 64
+_BATCH_SIZE = 128
 _TRIMMED_WINDOW_COUNTS = (0, 0, 1, 2, 3, 4)
 """Removed from each end of a batch's strips, since a short line gives a short strip."""
 _BAND_WEIGHT = 0.3
@@ -29,49 +37,46 @@ _BOUNDARY_WEIGHT = 2.0
 """The added loss weight of a column in a narrow gap between two lines."""
 
 
+class StripModule(nn.Module):
+    def __init__(self, channel_counts: Sequence[int]) -> None:
+        super().__init__()
+        self.convolutions = nn.Sequential()
+        input_counts = (INPUT_CHANNEL_COUNT, *channel_counts[:-1])
+        for inputs, outputs, shape in zip(
+            input_counts, channel_counts, CONVOLUTION_SHAPES, strict=True
+        ):
+            padding = shape.window_rows // 2 * (shape.window_columns == 1), 0
+            self.convolutions.append(nn.Conv2d(inputs, outputs, shape[:2], shape[2:], padding))
+            self.convolutions.append(nn.ReLU(inplace=True))
+        self.head = nn.Linear(channel_counts[-1], WINDOW_OUTPUT_COUNT)
+
+    def forward(self, strips: Tensor) -> Tensor:
+        """Logits of shape (count, windows, outputs), for inputs as of `sample_colour_strip`."""
+        return self.head(self.convolutions(strips.movedim(3, 1))[..., 0].movedim(1, 2))
+
+
 def fit_strip_network(
     samples: Samples, schedule: TrainingSchedule, seed: int, networks: Mapping[str, Network]
 ) -> dict[str, Network]:
     """Train from the layers in `networks`, or from random weights if it has none."""
-    generator = np.random.default_rng(seed)
-    layers = _create_layers(schedule, networks, generator)
-    epochs = [generator.permutation(len(samples.targets)) for _ in range(schedule.epoch_count)]
-    order = np.concatenate(epochs)
-    batches = np.array_split(order, max(len(order) // _BATCH_SIZE, 1))
-    pad_counts = [s.window_rows // 2 * (s.window_columns == 1) for s in CONVOLUTION_SHAPES]
-    for step, rows in enumerate(show_progress(batches, "fitting the strip network", "step")):
-        maps, targets = _augment_batch(samples.features[rows], samples.targets[rows], generator)
-        for layer, count in zip(layers, [*pad_counts, 0], strict=True):
-            padding = (0, 0), (count, count), (0, 0), (0, 0)
-            maps = layer.run_forward(np.pad(maps, padding) if count else maps)
-        gradient = _compute_loss_gradient(maps[:, :, 0], targets)
-        rate = compute_learning_rate(schedule.learning_rate, step, len(batches))
-        for layer, count in zip(layers[::-1], [0, *pad_counts[::-1]], strict=True):
-            gradient = layer.run_backward(gradient, rate, propagate=layer is not layers[0])
-            gradient = gradient[:, count:-count] if count else gradient
-    return {
-        name: Network.from_layers([layer.export_weights()])
-        for name, layer in zip(NETWORK_NAMES, layers, strict=True)
-    }
-
-
-def _create_layers(
-    schedule: TrainingSchedule, networks: Mapping[str, Network], generator: np.random.Generator
-) -> list[TrainableLayer]:
+    torch.manual_seed(seed)
+    generator, device = np.random.default_rng(seed), select_device()
     if HEAD_NAME in networks:
-        weights = [networks[name].get_layers()[0] for name in NETWORK_NAMES]
+        module = StripModule([networks[name].sizes[-1] for name in CONVOLUTION_NAMES])
+        for name, layer in zip(NETWORK_NAMES, list_layers(module), strict=True):
+            import_network(layer, networks[name])
     else:
-        depths = (INPUT_CHANNEL_COUNT, *schedule.hidden_sizes)
-        weights = [
-            initialise_weights(rows * columns * depths[i], depths[i + 1], True, generator)
-            for i, (rows, columns, _, _) in enumerate(CONVOLUTION_SHAPES)
-        ]
-        weights.append(initialise_weights(depths[-1], WINDOW_OUTPUT_COUNT, False, generator))
-    convolutions = [
-        TrainableConvolution(initial, shape, schedule.weight_decay)
-        for initial, shape in zip(weights, CONVOLUTION_SHAPES, strict=False)
-    ]
-    return [*convolutions, TrainableLayer(weights[-1], False, schedule.weight_decay)]
+        initialise_weights(module := StripModule(schedule.hidden_sizes))
+
+    def compute_loss(rows: np.ndarray) -> Tensor:
+        maps, targets = _augment_batch(samples.features[rows], samples.targets[rows], generator)
+        arrays = maps, targets, _compute_loss_weights(targets)
+        inputs, expected, weights = (torch.from_numpy(array).to(device) for array in arrays)
+        return (weights * compute_binary_losses(module(inputs), expected)).mean()
+
+    batches = shuffle_batches(len(samples.targets), _BATCH_SIZE, schedule.epoch_count)
+    minimise_loss("strip", module.to(device), compute_loss, batches, schedule.optimisation)
+    return dict(zip(NETWORK_NAMES, map(export_network, list_layers(module)), strict=True))
 
 
 def _augment_batch(
@@ -96,14 +101,13 @@ def _augment_batch(
     return maps, targets
 
 
-def _compute_loss_gradient(logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The gradient of a weighted cross-entropy. Both arrays are (strips, windows, outputs)."""
-    errors = np.nan_to_num(apply_sigmoid(logits) - targets)
-    errors[..., WINDOW_STEP:] *= _BAND_WEIGHT
+def _compute_loss_weights(targets: np.ndarray) -> np.ndarray:
+    """For `targets` of shape (strips, windows, outputs)."""
+    weights = np.full_like(targets, _BAND_WEIGHT)
     columns = targets[..., :WINDOW_STEP].reshape(len(targets), -1)
     is_text = np.pad(columns > 0.5, ((0, 0), (2, 2)))
     before, after = is_text[:, :-4] | is_text[:, 1:-3], is_text[:, 3:-1] | is_text[:, 4:]
     # The gap between two lines is the rarest case, and decides whether they are split.
-    weights = 1 + _BOUNDARY_WEIGHT * ((columns < 0.5) & before & after)
-    errors[..., :WINDOW_STEP] *= weights.reshape(len(targets), -1, WINDOW_STEP)
-    return errors
+    is_gap = ((columns < 0.5) & before & after).reshape(len(targets), -1, WINDOW_STEP)
+    weights[..., :WINDOW_STEP] = 1 + _BOUNDARY_WEIGHT * is_gap
+    return weights

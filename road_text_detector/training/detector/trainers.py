@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
-from ...config import Config
 from ...nn.model import Model
 from .characterness import train_characterness
 from .hsw import train_hsw
 from .road import train_road
-from .scenes import Scene
+from .scenes import TrainingRun
 
 
 class Trainer(NamedTuple):
-    train: Callable[[Sequence[Scene], Config, Model | None, int, int], Model]
-    """Takes the scenes, the config, the initial model or None, the seed and the job count."""
+    train: Callable[[TrainingRun], Model]
     scene_count: int
     """The target number of augmented scenes, over all of a user's frames."""
     can_fine_tune: bool

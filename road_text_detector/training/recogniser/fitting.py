@@ -17,8 +17,8 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import InputError
+from ..optimisation import Muon
 from .module import RecogniserModule
-from .muon import Muon
 from .samples import SampleGenerator, SampleGroup
 
 _LOGGER = logging.getLogger("road_text_detector")

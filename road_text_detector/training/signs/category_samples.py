@@ -15,8 +15,10 @@ from ...errors import InputError
 from ...io.labels.signs import find_sign_labels
 from ...signs.category.classifier import CATEGORIES
 from ...signs.category.features import CENTRE_X, CENTRE_Y, extract_patches
-from ...synthetic import camera, road_signs, street_text, vehicles
-from ...synthetic.canvas import (
+from ...synthetic import camera
+from ...synthetic.fonts import Fonts
+from ...synthetic.objects import road_signs, street_text, vehicles
+from ...synthetic.objects.canvas import (
     CANVAS_SIZE,
     Canvas,
     choose_colour,
@@ -24,7 +26,6 @@ from ...synthetic.canvas import (
     choose_text_style,
     vary_colour,
 )
-from ...synthetic.fonts import Fonts
 
 
 class CategorizedFrame(NamedTuple):

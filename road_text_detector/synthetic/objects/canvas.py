@@ -11,8 +11,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from . import words
-from .fonts import Fonts, render_text_mask
+from .. import words
+from ..fonts import Fonts, render_text_mask
 
 FONT_SIZE = 22
 CAP_HEIGHT = 16

@@ -7,9 +7,9 @@ from random import Random
 import cv2
 import numpy as np
 
+from ..fonts import Fonts
+from ..panels import Panel, PanelText
 from . import canvas, road_signs, street_text, vehicles
-from .fonts import Fonts
-from .panels import Panel, PanelText
 
 _OBJECT_WEIGHTS = {
     road_signs.draw_road_sign: 8,

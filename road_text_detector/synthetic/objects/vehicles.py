@@ -7,6 +7,8 @@ from random import Random
 
 import numpy as np
 
+from ..fonts import Fonts
+from ..words import SCRIPTS
 from .canvas import (
     BLACK,
     WHITE,
@@ -20,8 +22,6 @@ from .canvas import (
     scale_colour,
     vary_colour,
 )
-from .fonts import Fonts
-from .words import SCRIPTS
 
 # In a format, L is a letter, D a digit and H a Hangul syllable.
 _LONG_FORMATS = (

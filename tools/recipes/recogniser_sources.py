@@ -19,7 +19,7 @@ from road_text_detector.training.recogniser import word_lists
 from road_text_detector.training.recogniser.real_lines import cut_line, cut_texture
 from road_text_detector.training.recogniser.samples import RealLine, SampleSources
 
-from .font_files import match_fonts
+from .fonts import match_fonts
 
 ROAD_SETS = ("motorway-es", "streets-de", "streets-world")
 WORD_SET = "icdar2003"

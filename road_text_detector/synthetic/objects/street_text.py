@@ -6,7 +6,8 @@ from random import Random
 
 import numpy as np
 
-from . import symbols
+from .. import symbols
+from ..fonts import Fonts
 from .canvas import (
     BLACK,
     WHITE,
@@ -19,7 +20,6 @@ from .canvas import (
     scale_colour,
     vary_colour,
 )
-from .fonts import Fonts
 from .road_signs import stack_masks
 
 

@@ -8,7 +8,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from . import symbols, words
+from .. import symbols, words
+from ..fonts import Fonts
 from .canvas import (
     BLACK,
     CAP_HEIGHT,
@@ -21,7 +22,6 @@ from .canvas import (
     scale_colour,
     vary_colour,
 )
-from .fonts import Fonts
 
 _BLUE, _LIGHT_BLUE, _GREEN, _TEAL = (160, 70, 20), (205, 120, 30), (65, 115, 15), (110, 125, 20)
 _RED, _YELLOW, _ORANGE, _BROWN = (40, 35, 200), (25, 195, 240), (25, 120, 240), (35, 60, 105)
