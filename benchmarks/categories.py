@@ -8,11 +8,12 @@ from pathlib import Path
 import cv2
 
 from road_text_detector import Detector, TextLine
+from road_text_detector.enumerations import CATEGORIES
 from road_text_detector.evaluation.signs import score_signs
 from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels.sign_tables import LineLabel
 from road_text_detector.io.labels.signs import SignLabels, find_sign_labels
-from road_text_detector.signs.category.classifier import CATEGORIES, CategoryClassifier
+from road_text_detector.signs.category.classifier import CategoryClassifier
 from road_text_detector.training.signs.category import fit_category_model
 from tools import build_category_model as recipe
 

@@ -23,11 +23,11 @@ from .signs.category.classifier import (
     CategoryClassifier,
     find_private_lines,
 )
+from .signs.disc_search import Ring, RingFollower, find_rings
 from .signs.images import extract_sign_images
 from .signs.line_observer import LineObserver, ReadingState
 from .signs.observations import FrameObservation, LineObservation
 from .signs.panels.finder import Panel, PanelFinder
-from .signs.ring_search import Ring, RingFollower, find_rings
 from .tracking.frames.context_cache import ContextCache, LineContext
 
 _PANEL_WEIGHT = 0.5

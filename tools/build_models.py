@@ -14,13 +14,15 @@ from road_text_detector.io.outputs.atomic import write_atomically
 from road_text_detector.nn.model import Model
 from road_text_detector.training.cache import TrainingCache
 
-from .recipes import detectors
+from .recipes import arrows, category, detectors
 from .recipes.inputs import RecipeInputs
 
 RECIPES: dict[str, Any] = {
     "road": detectors.ROAD,
     "hsw": detectors.HSW,
     "characterness": detectors.CHARACTERNESS,
+    "category": category.CategoryRecipe(),
+    "arrows": arrows.ArrowRecipe(),
 }
 """Dataclasses with a method `build_model`. The other presets need the model of `road`."""
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..enumerations import DIRECTIONS
 from ..nn.layers import Network, compute_logit
 from ..nn.model import load_model
 from .panels.regions import PanelRegion
 from .symbols import FEATURE_COUNT, PATCH_SIZE, extract_symbols
 
-DIRECTIONS = ("up", "up_right", "right", "down_right", "down", "down_left", "left", "up_left")
 MODEL_NAME = "arrows"
 """The name of the model file, of its preset and of its network."""
 

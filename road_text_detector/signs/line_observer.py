@@ -21,10 +21,10 @@ from .category.classifier import (
     CategoryClassifier,
     find_private_lines,
 )
+from .disc_search import Ring
 from .observations import LineObservation
 from .panels.finder import Panel
 from .panels.rows import find_missed_rows
-from .ring_search import Ring
 from .text_check import TextCheck
 
 _MAX_SPEED_VALUE_ASPECT = 1.7

@@ -6,8 +6,9 @@ import pytest
 from support.requirements import get_test_font
 from support.sign_scenes import BLACK, BLUE, RED, WHITE, YELLOW, SignScene, create_box
 
+from road_text_detector.enumerations import DIRECTIONS
 from road_text_detector.results import TextLine
-from road_text_detector.signs.arrows import DIRECTIONS, compute_direction_logits
+from road_text_detector.signs.arrows import compute_direction_logits
 from road_text_detector.signs.panels.finder import PanelFinder
 from road_text_detector.synthetic.arrows import render_distractor
 from road_text_detector.synthetic.camera import adjust_tone

@@ -6,16 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+from road_text_detector.signs.category.colours import compute_colour_features
 from support.requirements import ROOT, get_shared_path
 from support.scenes import paint_mask, render_sign, render_text_mask
 
 from road_text_detector import Detector, InputError, TextLine
+from road_text_detector.enumerations import CATEGORIES
 from road_text_detector.evaluation.signs import score_signs
 from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels.signs import find_sign_labels
 from road_text_detector.nn.model import load_model
-from road_text_detector.signs.category.classifier import CATEGORIES, CategoryClassifier
-from road_text_detector.signs.category.colours import compute_colour_features
+from road_text_detector.signs.category.classifier import CategoryClassifier
 from road_text_detector.signs.category.features import extract_patches
 from road_text_detector.synthetic.drive import Drive
 

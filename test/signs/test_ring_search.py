@@ -4,7 +4,7 @@ import pytest
 from support.streams import BLACK, WHITE, paste_panel, render_panel, render_road
 
 from road_text_detector import Config, Pipeline
-from road_text_detector.signs.ring_search import find_rings
+from road_text_detector.signs.disc_search import find_rings
 
 RED = (40, 35, 205)
 

@@ -1,4 +1,4 @@
-"""Sign labels for still images: lines.csv, panels.csv and speed_limits.csv."""
+"""Sign labels for still images: lines.csv, panels.csv, speed_limits.csv and signs.csv."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ...enumerations import DIRECTIONS, KINDS, ROLES
 from .file_index import FileIndex
 from .parsing import locate_errors, parse_number
 from .polygons import make_box, parse_points
@@ -18,14 +19,19 @@ from .table import parse_coordinates, read_table
 _Label = TypeVar("_Label")
 _BOX_COLUMNS = ("left", "top", "right", "bottom")
 _CORNER_COLUMNS = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+_MEANING_COLUMNS = {"kind": KINDS, "role": ROLES, "arrow": (*DIRECTIONS, "none")}
 _CATEGORIES = ("sign", "plate", "vehicle", "paint", "caption", "other", "not_text")
-_ARROWS = ("up", "up_right", "right", "down_right", "down", "down_left", "left", "up_left")
 
 
 class LineLabel(NamedTuple):
     polygon: np.ndarray
     category: str
-    text: str  # empty if not transcribed
+    text: str
+    """This field and the following ones are empty if they are not labelled."""
+    kind: str = ""
+    role: str = ""
+    arrow: str = ""
+    """`none` is no arrow."""
 
 
 class PanelLabel(NamedTuple):
@@ -33,9 +39,19 @@ class PanelLabel(NamedTuple):
     arrows: frozenset[str] | None  # None if unknown
 
 
+class SpeedSignLabel(NamedTuple):
+    polygon: np.ndarray
+    kind: str
+    value: float | None
+
+
 class SpeedLimitLabel(NamedTuple):
     polygon: np.ndarray
     value: str
+
+
+def read_speed_signs(path: Path, images: FileIndex) -> dict[Path, list[SpeedSignLabel]]:
+    return _read_labels(path, images, (*_BOX_COLUMNS, "kind", "value"), _parse_speed_sign)
 
 
 def read_lines(path: Path, images: FileIndex) -> dict[Path, list[LineLabel]]:
@@ -84,14 +100,19 @@ def _parse_box(row: dict[str, str]) -> np.ndarray:
 
 def _parse_line(row: dict[str, str]) -> LineLabel:
     polygon = parse_points(parse_coordinates(row, _CORNER_COLUMNS))
-    return LineLabel(polygon, _parse_keyword(row["category"], "category", _CATEGORIES), row["text"])
+    category = _parse_keyword(row["category"], "category", _CATEGORIES)
+    meaning = [
+        "" if row.get(column, "") in ("", "?") else _parse_keyword(row[column], column, keywords)
+        for column, keywords in _MEANING_COLUMNS.items()
+    ]
+    return LineLabel(polygon, category, row["text"], *meaning)
 
 
 def _parse_panel(row: dict[str, str]) -> PanelLabel:
     if row["arrows"] == "?":
         return PanelLabel(_parse_box(row), None)
     words = re.findall(r"[^\s,;]+", row["arrows"])
-    arrows = frozenset(_parse_keyword(word, "arrows", _ARROWS) for word in words)
+    arrows = frozenset(_parse_keyword(word, "arrows", DIRECTIONS) for word in words)
     return PanelLabel(_parse_box(row), arrows)
 
 
@@ -100,3 +121,8 @@ def _parse_speed_limit(row: dict[str, str]) -> SpeedLimitLabel:
     if value < 0 or not value.is_integer():
         raise ValueError(f"value: expected a non-negative integer, got {row['value']!r}")
     return SpeedLimitLabel(_parse_box(row), str(int(value)))
+
+
+def _parse_speed_sign(row: dict[str, str]) -> SpeedSignLabel:
+    value = parse_number(row["value"]) if row["value"] else None
+    return SpeedSignLabel(_parse_box(row), _parse_keyword(row["kind"], "kind", KINDS), value)

@@ -13,10 +13,13 @@ from .sign_tables import (
     LineLabel,
     PanelLabel,
     SpeedLimitLabel,
+    SpeedSignLabel,
     read_lines,
     read_panels,
     read_speed_limits,
+    read_speed_signs,
 )
+from .table import has_column
 
 
 @dataclass
@@ -27,11 +30,12 @@ class SignLabels:
     panels: dict[Path, list[PanelLabel]] = field(default_factory=dict)
     speed_limits: dict[Path, list[SpeedLimitLabel]] = field(default_factory=dict)
     lines: dict[Path, list[LineLabel]] = field(default_factory=dict)
+    speed_signs: dict[Path, list[SpeedSignLabel]] = field(default_factory=dict)
 
     @property
     def paths(self) -> list[Path]:
         """The images and videos that have labels of any kind, in natural order."""
-        paths = {*self.clips, *self.panels, *self.speed_limits, *self.lines}
+        paths = {*self.clips, *self.panels, *self.speed_limits, *self.lines, *self.speed_signs}
         return sorted(paths, key=get_natural_sort_key)
 
 
@@ -48,6 +52,8 @@ def find_sign_labels(directory: Path) -> SignLabels:
             labels.panels |= read_panels(path, images)
         elif name == "speed_limits.csv":
             labels.speed_limits |= read_speed_limits(path, images)
+        elif name == "signs.csv" and has_column(path, "left"):  # a catalogue may have this name
+            labels.speed_signs |= read_speed_signs(path, images)
         elif name.endswith(".json") and videos.has_stem(path.stem) and is_clip_file(path):
             labels.clips[videos.find_by_stem(path.stem, path)] = read_clip(path)
     return labels

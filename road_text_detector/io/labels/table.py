@@ -40,6 +40,13 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dict[s
         raise InputError(f"{path}:{header_index + reader.line_num}: invalid CSV: {error}") from None
 
 
+def has_column(path: Path, column: str) -> bool:
+    try:
+        return bool(_find_header(read_text(path, MAX_FILE_BYTES), [column], path))
+    except InputError:
+        return False
+
+
 def parse_coordinates(row: dict[str, str], columns: Sequence[str]) -> list[float]:
     """Parse the fields, unless all that are non-integers could be thousands, such as 1.059."""
     fractional = [row[column] for column in columns if re.search("[.,]", row[column])]

@@ -1,15 +1,16 @@
-"""Classify text lines as road sign, number plate or other, from their appearance and surround."""
+"""The category of a text line, and the kind of its sign, from their appearance and surround."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from ...enumerations import CATEGORIES, KINDS
 from ...nn.layers import Network, compute_convolution
 from ...nn.model import Model, load_model
 from ...results import TextLine
-from .colours import COLOUR_FEATURE_COUNT, compute_colour_features
 from .features import (
     GEOMETRY_COUNT,
     STATISTIC_COUNT,
@@ -18,14 +19,11 @@ from .features import (
     normalize_patches,
 )
 
-CATEGORIES = ("sign", "plate", "other")
-SIGN_INDEX, _PLATE_INDEX = CATEGORIES.index("sign"), CATEGORIES.index("plate")
+SIGN_INDEX = CATEGORIES.index("sign")
 MIN_SIGN_PROBABILITY = 0.2
 """A line with this probability may still prove to be a sign, by its panel or in other frames."""
-_MIN_PRIVATE_PROBABILITY = 0.2
 MODEL_NAME = "category"
 HEAD_NAME = "head"
-COLOUR_NETWORK_NAME = "colours"
 
 KERNEL_SIZES = (4, 3, 3, 3)
 STRIDE = 2
@@ -39,12 +37,16 @@ def get_convolution_name(view: int, depth: int) -> str:
     return f"view{view}_convolution{depth}"
 
 
-class CategoryClassifier:
-    """An ensemble of two networks, whose logits are added.
+class LineClasses(NamedTuple):
+    """Probabilities as float32, with a row for each line."""
 
-    One has a convolutional branch for each view of a line, and an MLP head. The other is an MLP
-    on colour statistics. The classifier has no mutable state, so threads may share it.
-    """
+    categories: np.ndarray
+    kinds: np.ndarray
+    """Of the line's sign, if it is on one."""
+
+
+class CategoryClassifier:
+    """A convolutional branch for each view of a line, and an MLP head. Threads may share it."""
 
     def __init__(self, model: Model | None = None) -> None:
         """Use `model`, or the shipped model if it is None."""
@@ -59,26 +61,22 @@ class CategoryClassifier:
                 channel_count = int(branch[-1].sizes[-1])
             self._branches.append(branch)
             feature_count += channel_count
-        self._head = model.get_network(HEAD_NAME, feature_count, len(CATEGORIES))
-        self._colour_network = model.get_network(
-            COLOUR_NETWORK_NAME, COLOUR_FEATURE_COUNT + GEOMETRY_COUNT, len(CATEGORIES)
-        )
+        self._head = model.get_network(HEAD_NAME, feature_count, len(CATEGORIES) + len(KINDS))
 
-    def predict_probabilities(self, image: np.ndarray, lines: Sequence[TextLine]) -> np.ndarray:
-        """The probability of each of CATEGORIES, as float32 of shape (len(lines), 3).
+    def classify_lines(self, image: np.ndarray, lines: Sequence[TextLine]) -> LineClasses:
+        """Only the polygon of a line is used, and its result does not depend on the other lines.
 
-        `image` is the whole frame: uint8 of shape (height, width, 1, 3 or 4), in BGR order. Only
-        the polygon of a line is used, and its result does not depend on the other lines.
+        `image` is the whole frame: uint8 of shape (height, width, 1, 3 or 4), in BGR order.
         """
-        probabilities = np.empty((len(lines), len(CATEGORIES)), np.float32)
+        logits = np.empty((len(lines), len(CATEGORIES) + len(KINDS)), np.float32)
         for start in range(0, len(lines), _MAX_BATCH_SIZE):
             batch = slice(start, start + _MAX_BATCH_SIZE)
             polygons = np.array([line.polygon for line in lines[batch]])
-            probabilities[batch] = self.classify_patches(*extract_patches(image, polygons))
-        return probabilities
+            logits[batch] = self.compute_logits(*extract_patches(image, polygons))
+        return LineClasses(*map(_apply_softmax, np.hsplit(logits, [len(CATEGORIES)])))
 
-    def classify_patches(self, patches: np.ndarray, geometry: np.ndarray) -> np.ndarray:
-        """The probabilities for the output of `extract_patches`."""
+    def compute_logits(self, patches: np.ndarray, geometry: np.ndarray) -> np.ndarray:
+        """Of CATEGORIES and then of KINDS, for the output of `extract_patches`."""
         views, statistics = normalize_patches(patches)
         features = []
         for branch, maps in zip(self._branches, views, strict=True):
@@ -86,19 +84,9 @@ class CategoryClassifier:
                 shape, channel_count = (size, size, STRIDE, STRIDE), int(convolution.sizes[-1])
                 maps = compute_convolution(convolution.packed, channel_count, maps, shape)
             features.append(maps[:, 0, 0])
-        logits = self._head.compute_outputs(np.hstack([*features, statistics, geometry]))
-        colour_features = np.hstack([compute_colour_features(patches), geometry])
-        return apply_softmax(logits + self._colour_network.compute_outputs(colour_features))
+        return self._head.compute_outputs(np.hstack([*features, statistics, geometry]))
 
 
-def find_private_lines(probabilities: np.ndarray) -> np.ndarray:
-    """Whether each line is personal data: it is no sign, and may be a number plate."""
-    return (probabilities[:, _PLATE_INDEX] >= _MIN_PRIVATE_PROBABILITY) & (
-        probabilities.argmax(axis=1) != SIGN_INDEX
-    )
-
-
-def apply_softmax(logits: np.ndarray) -> np.ndarray:
-    """Probabilities over the last axis."""
-    exponentials = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return exponentials / exponentials.sum(axis=-1, keepdims=True)
+def _apply_softmax(logits: np.ndarray) -> np.ndarray:
+    exponentials = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return exponentials / exponentials.sum(axis=1, keepdims=True)

@@ -9,9 +9,9 @@ import numpy as np
 from ...nn.jit import float32, helper, int64, kernel, uint64
 
 PATCH_SIZE = 32
-_VIEW_EXTENTS = np.array([(1.0, 1.2, 2.2), (1.0, 4.5, 6.0), (1.5, 14.0, 16.0)])
-"""For each view (text, panel, surround), a row (a, b, c): it covers a × length + b × thickness
-along the line, and c × thickness across it."""
+_VIEW_EXTENTS = np.array([(1.0, 1.2, 2.2), (1.0, 4.5, 6.0), (1.3, 11.0, 13.0), (2.0, 30.0, 30.0)])
+"""For each view (text, panel, sign, surround), a row (a, b, c): it covers a × length +
+b × thickness along the line, and c × thickness across it."""
 VIEW_COUNT = len(_VIEW_EXTENTS)
 
 CENTRE_X, CENTRE_Y, LOG_ASPECT_RATIO, TILT, IS_VERTICAL = range(5)

@@ -17,7 +17,7 @@ from ..fonts import Fonts, render_text_mask
 FONT_SIZE = 22
 CAP_HEIGHT = 16
 """The approximate height in pixels of a capital letter at FONT_SIZE."""
-CANVAS_SIZE = (448, 320)
+CANVAS_SIZE = (640, 512)
 
 Colour = tuple[int, ...]
 """BGR."""
@@ -42,8 +42,12 @@ class Canvas:
     def __init__(self) -> None:
         self.pixels = np.zeros((*CANVAS_SIZE[::-1], 4), np.uint8)
         self.text_mask = np.zeros(CANVAS_SIZE[::-1], np.uint8)
-        self.lines: list[tuple[np.ndarray, str]] = []
-        """The corners in `pixels` and the category of each line."""
+        self.lines: list[tuple[np.ndarray, str, str]] = []
+        """The corners in `pixels`, the category and the kind of each line."""
+        self.kind = ""
+        """Of the sign that is being drawn. Empty if it is ambiguous."""
+        self.has_text = True
+        """False if a line only marks where a disc without text would have its digits."""
 
     def _convert_points(self, points: Sequence | np.ndarray) -> np.ndarray:
         return (np.array(points) + np.array(CANVAS_SIZE) / 2).round().astype(np.int32)
@@ -66,6 +70,18 @@ class Canvas:
         angles = np.pi * (2 * np.arange(side_count) + 1) / side_count
         self.fill_polygon(radius * np.c_[np.sin(angles), np.cos(angles)] + (x, y), colour)
 
+    def fill_texture(
+        self, x: float, y: float, width: float, height: float, pixels: np.ndarray
+    ) -> None:
+        """Fill the box centred on (x, y) with the stretched BGR `pixels`."""
+        corners = self._convert_points(
+            [(x - width / 2, y - height / 2), (x + width / 2, y + height / 2)]
+        )
+        (left, top), (right, bottom) = np.clip(corners, 0, CANVAS_SIZE).tolist()
+        if right > left and bottom > top:
+            opaque = cv2.cvtColor(pixels, cv2.COLOR_BGR2BGRA)
+            self.pixels[top:bottom, left:right] = cv2.resize(opaque, (right - left, bottom - top))
+
     def paint_mask(
         self, mask: np.ndarray, x: float, y: float, colour: Colour, category: str | None = None
     ) -> None:
@@ -81,7 +97,7 @@ class Canvas:
         if category and min(visible.shape) >= 6:
             self.text_mask[top:bottom, left:right] = visible
             corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
-            self.lines.append((np.array(corners, np.float32), category))
+            self.lines.append((np.array(corners, np.float32), category, self.kind))
 
 
 _ARC_ANGLES = np.radians([90 * quadrant + 30 * i for quadrant in range(4) for i in range(4)])
@@ -152,3 +168,15 @@ def choose_colour(random: Random) -> Colour:
     if random.random() < 0.7:
         return vary_colour(random.choice(_COMMERCIAL_COLOURS), 20, random)
     return tuple(round(255 * random.betavariate(0.6, 0.6)) for _ in range(3))
+
+
+def generate_texture(colour: Colour, deviation: float, random: Random) -> np.ndarray:
+    """BGR blotches of several sizes around `colour`, as of stone, a picture or a window display."""
+    generator, saturation = np.random.default_rng(random.getrandbits(32)), random.random()
+    total = np.zeros((48, 48, 3), np.float32)
+    for _ in range(3):
+        noise = generator.standard_normal((random.randint(2, 24), random.randint(2, 24), 4), "f4")
+        noise = noise[..., :1] + saturation * noise[..., 1:]
+        interpolation = random.choice([cv2.INTER_NEAREST, cv2.INTER_LINEAR])
+        total += cv2.resize(noise, total.shape[:2], interpolation=interpolation)
+    return (colour + total * (deviation / 2)).clip(0, 255).astype(np.uint8)

@@ -23,9 +23,10 @@ def render_random_object(fonts: Fonts, random: Random) -> Panel:
     """Render a sign, a shop front, an advertisement or a vehicle, cropped near its text."""
     (draw_object,) = random.choices(list(_OBJECT_WEIGHTS), list(_OBJECT_WEIGHTS.values()))
     surface = canvas.Canvas()
-    while not surface.lines:
+    while not (surface.lines and surface.has_text):
+        surface = canvas.Canvas()
         draw_object(surface, fonts, random)
-    boxes = np.array([box for box, _ in surface.lines])
+    boxes = np.array([box for box, *_ in surface.lines])
     margin = random.uniform(20, 45)
     low = np.maximum(boxes.min(axis=(0, 1)) - margin, 0).astype(int)
     high = (boxes.max(axis=(0, 1)) + margin).astype(int)

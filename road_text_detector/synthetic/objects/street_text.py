@@ -16,11 +16,12 @@ from .canvas import (
     choose_colour,
     choose_contrasting_colour,
     choose_text_style,
+    generate_texture,
     resize_mask,
     scale_colour,
     vary_colour,
 )
-from .road_signs import stack_masks
+from .sign_parts import stack_masks
 
 
 def draw_facade(canvas: Canvas, random: Random) -> Colour:
@@ -106,7 +107,12 @@ def draw_advertisement(canvas: Canvas, fonts: Fonts, random: Random) -> None:
     background = random.choice([WHITE, choose_colour(random), choose_colour(random)])
     foreground = choose_contrasting_colour(background, random)
     canvas.fill_box(x, 0, width, height, background)
-    for _ in range(random.randint(3, 9) if picture_width else 0):
+    if random.random() < 0.6:  # a photograph, behind the text or beside it
+        is_behind = not picture_width or random.random() < 0.3
+        picture = generate_texture(background, 14 if is_behind else 60, random)
+        centre = x if is_behind else side * (text_width + picture_width) / 2
+        canvas.fill_texture(centre, 0, width if is_behind else picture_width, height, picture)
+    for _ in range(random.randint(0, 7) if picture_width else 0):
         shape_x = side * (text_width / 2 + picture_width * random.uniform(0.35, 0.65))
         size = picture_width * random.uniform(0.15, 0.7), height * random.uniform(0.1, 0.5)
         y = height * random.uniform(-0.25, 0.25)

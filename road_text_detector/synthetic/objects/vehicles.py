@@ -1,4 +1,4 @@
-"""Vehicles seen from behind or ahead, with number plates in many countries' formats."""
+"""Vehicles with lettering, stickers, and number plates in many countries' formats."""
 
 from __future__ import annotations
 
@@ -18,10 +18,13 @@ from .canvas import (
     choose_contrasting_colour,
     choose_official_style,
     choose_text_style,
+    generate_texture,
     resize_mask,
     scale_colour,
     vary_colour,
 )
+from .limit_signs import render_speed_value
+from .sign_parts import GUIDE_SCHEMES, RED
 
 # In a format, L is a letter, D a digit and H a Hangul syllable.
 _LONG_FORMATS = (
@@ -115,6 +118,70 @@ def draw_vehicle(canvas: Canvas, fonts: Fonts, random: Random) -> None:
             badge = style.render_name(random, 0.55, True)[:, :55]
             canvas.paint_mask(badge, x + random.choice([-65, 65]), y, chrome, "other")
     draw_plate(canvas, fonts, random)
+
+
+def draw_lorry(canvas: Canvas, fonts: Fonts, random: Random) -> None:
+    """Draw the rear of a lorry or a bus, with speed stickers or lettering at the centre."""
+    body, dark = _choose_body_colour(random), (random.randint(5, 50),) * 3
+    if random.random() < 0.5:
+        body = random.choice([WHITE, choose_colour(random)])
+    width, height = random.uniform(300, 620), random.uniform(350, 700)
+    x, bottom = (
+        random.choice([-1, 1]) * (width / 2 - random.uniform(25, 130)),
+        random.uniform(25, 140),
+    )
+    canvas.fill_box(x, bottom + 30, width - 10, random.uniform(60, 160), dark)
+    for side in (-1, 1):
+        canvas.fill_box(x + side * 0.34 * width, bottom + 130, 0.22 * width, 140, BLACK, 10)
+        canvas.fill_box(x + side * 0.37 * width, bottom + 28, 0.16 * width, 24, (30, 25, 170))
+    texture = generate_texture(body, random.choice([0, 4, 10]), random)
+    canvas.fill_texture(x, bottom - height / 2, width, height, texture)
+    bar_colour, bar_width = (random.randint(60, 200),) * 3, random.uniform(2, 8)
+    for bar_x in np.linspace(x - width / 2, x + width / 2, random.choice([2, 3, 5, 7])):
+        canvas.fill_box(bar_x, bottom - height / 2, bar_width, height, bar_colour)
+    if random.random() < 0.6:
+        mask = choose_text_style(fonts, random).render_name(random, random.uniform(0.8, 2))
+        y = -random.uniform(50, 200)
+        canvas.paint_mask(
+            mask[:, : int(width) - 40], x, y, choose_contrasting_colour(body, random), "other"
+        )
+    pitch, count = random.uniform(46, 60), random.choice([1, 1, 2, 2, 3])
+    for index in range(count):
+        sticker_x, ring = np.sign(x) * index * pitch, random.choice([RED, RED, RED, BLACK, WHITE])
+        canvas.fill_regular_polygon(sticker_x, 0, 22, 24, ring)
+        canvas.fill_regular_polygon(sticker_x, 0, random.uniform(17, 20), 24, WHITE)
+        canvas.paint_mask(render_speed_value(fonts, random)[:, :34], sticker_x, 0, BLACK, "other")
+
+
+def draw_van_side(canvas: Canvas, fonts: Fonts, random: Random) -> None:
+    """Draw a van or a bus from the side, in a livery."""
+    body = random.choice([WHITE, WHITE, choose_colour(random), random.choice(GUIDE_SCHEMES)[1]])
+    width, height, x = random.uniform(330, 640), random.uniform(130, 210), random.gauss(0, 40)
+    y, front = random.uniform(-10, 45), random.choice([-1, 1])
+    canvas.fill_box(x, y + height / 2 + 22, width, 30, BLACK, 15)
+    canvas.fill_box(x, y, width, height, body, random.uniform(6, 30))
+    canvas.fill_box(
+        x,
+        y + random.uniform(0.2, 0.45) * height,
+        width,
+        random.uniform(4, 30),
+        choose_colour(random),
+    )
+    canvas.fill_box(
+        x + front * 0.39 * width, y - 0.2 * height, 0.18 * width, 0.35 * height, BLACK, 8
+    )
+    for side in (-1, 1):
+        for radius, colour in ((30, BLACK), (16, (150, 150, 150))):
+            canvas.fill_regular_polygon(x + side * 0.3 * width, y + height / 2, radius, 16, colour)
+    style, colour, row_y = (
+        choose_text_style(fonts, random),
+        choose_contrasting_colour(body, random),
+        -15.0,
+    )
+    for scale in (random.uniform(0.9, 1.6), 0.6, 0.6)[: random.randint(1, 3)]:
+        mask = style.render_name(random, scale, random.random() < 0.5)[:, : int(0.55 * width)]
+        canvas.paint_mask(mask, 0, row_y, colour, "other")
+        row_y += len(mask) / 2 + 14
 
 
 def _choose_body_colour(random: Random) -> Colour:

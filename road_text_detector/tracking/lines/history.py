@@ -9,11 +9,11 @@ from typing import cast
 import numpy as np
 
 from ...detection.stream.appearance import DESCRIPTOR_LENGTH
+from ...enumerations import CATEGORIES
 from ...geometry import Box
 from ...recognition.crops import LineCrop
 from ...recognition.texts import SPEED_VALUES
 from ...results import Category, TextLine
-from ...signs.category.classifier import CATEGORIES
 from ...signs.observations import LineObservation
 from ...signs.text_check import MIN_NON_TEXT_PROBABILITY
 from ..signs.views import ViewLog

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ...enumerations import DIRECTIONS
 from ...frame import create_pixel_view
 from ...io.progress import show_progress
 from ...nn.layers import Network, compute_logit
 from ...signs.arrows import (
-    DIRECTIONS,
     MIRRORED_DIRECTIONS,
     MIRRORED_FEATURES,
     MODEL_NAME,
@@ -26,9 +26,10 @@ from ...synthetic import symbols, words
 from ...synthetic.arrows import render_direction_arrow, render_distractor
 from ...synthetic.fonts import Fonts, has_glyph, render_text_mask
 from ..fitting import Samples, TrainingSchedule, concatenate_samples, fit_mlp
+from ..optimisation import Optimisation
 
 _SCHEDULE = TrainingSchedule((128, 64), 8)
-_FINE_TUNING_SCHEDULE = _SCHEDULE._replace(epoch_count=20, learning_rate=0.01)
+_FINE_TUNING_SCHEDULE = TrainingSchedule((128, 64), 16, Optimisation(0.003, 0.08))
 _CLUTTER_WINDOW_COUNT = 5
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float64)
 _NO_BOXES = np.empty((0, 4, 2))

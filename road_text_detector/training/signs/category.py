@@ -1,136 +1,121 @@
-"""Train the category model on labelled frames and rendered scenes."""
+"""Trains the category model, which also gives the kind of a line's sign."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from random import Random
-from typing import NamedTuple
-
 import cv2
 import numpy as np
+import torch
+from torch import Tensor, nn
 
-from ...io.images.files import read_image
-from ...io.progress import show_progress
+from ...enumerations import CATEGORIES, KINDS
 from ...nn.layers import Network
 from ...nn.model import Model
-from ...signs.category.classifier import COLOUR_NETWORK_NAME, MODEL_NAME
-from ...signs.category.colours import compute_colour_features
-from ...signs.category.features import CENTRE_X, CENTRE_Y, IS_VERTICAL, normalize_patches
-from ...synthetic.fonts import Fonts
-from ..layers import compute_learning_rate
-from .category_network import TrainableCnn, TrainableMlp
-from .category_samples import (
-    CategorizedFrame,
-    PatchSamples,
-    concatenate_patch_samples,
-    sample_labelled_frame,
-    sample_rendered_scene,
+from ...signs.category.classifier import (
+    HEAD_NAME,
+    KERNEL_SIZES,
+    MODEL_NAME,
+    STRIDE,
+    get_convolution_name,
 )
+from ...signs.category.features import (
+    CENTRE_X,
+    CENTRE_Y,
+    GEOMETRY_COUNT,
+    IS_VERTICAL,
+    STATISTIC_COUNT,
+    VIEW_COUNT,
+    normalize_patches,
+)
+from ..modules import create_mlp, export_network, import_network, initialise_weights, list_layers
+from ..optimisation import Optimisation, minimise_loss, select_device
+from .category_samples import UNKNOWN, PatchSamples
 
-_CNN_BATCH_SIZE, _MLP_BATCH_SIZE = 64, 512
-_CNN_STEPS_PER_MLP_STEP = 3
-_LEARNING_RATE = 0.02
-_RENDERED_FRACTION = 0.5
-_LOGIT_GAIN = 0.5  # of each of the two networks, so that the ensemble takes the mean
-_LOGIT_OFFSETS = np.array([-0.2, 0.4, 0.0])
-"""Signs are more frequent in the training samples than in a street, and a missed plate exposes
-personal data."""
+_CHANNEL_COUNTS, _HIDDEN_COUNT = (16, 32, 64, 96), 128
+_BATCH_SIZE = 128
+_OPTIMISATION, _FINE_TUNING = Optimisation(0.005, 0.15), Optimisation(0.0005, 0)
+_DROPOUT, _AUXILIARY_LOSS_WEIGHT, _LABEL_SMOOTHING = 0.15, 0.25, 0.02
 _LUMA_WEIGHTS = np.array([0.114, 0.587, 0.299])
 
 
-class TrainingSet(NamedTuple):
-    samples: PatchSamples
-    frame_indices: np.ndarray  # for each sample, the frame that is its source or its background
-    is_rendered: np.ndarray
+class CategoryModule(nn.Module):
+    """The network of `CategoryClassifier`, with an auxiliary classifier on each branch.
 
+    The auxiliary losses make each view useful alone, so the head does not depend on a single one.
+    """
 
-def generate_training_set(
-    frames: Sequence[CategorizedFrame], fonts: Fonts, copy_count: int, scene_count: int, seed: int
-) -> TrainingSet:
-    """Sample each frame, `copy_count` degraded copies of it, and `scene_count` scenes on it."""
-    random = Random(seed)
-    parts, frame_indices, is_rendered = [], [], []
-    for index in show_progress(range(len(frames)), "sampling", "frame"):
-        image = read_image(frames[index].path)
-        labelled = sample_labelled_frame(frames[index], image, copy_count, random)
-        scenes = [sample_rendered_scene(image, fonts, random) for _ in range(scene_count)]
-        parts.append(concatenate_patch_samples([labelled, *scenes]))
-        frame_indices.append(np.full(len(parts[-1].labels), index))
-        is_rendered.append(np.arange(len(parts[-1].labels)) >= len(labelled.labels))
-    return TrainingSet(
-        concatenate_patch_samples(parts), np.concatenate(frame_indices), np.concatenate(is_rendered)
-    )
+    def __init__(self) -> None:
+        super().__init__()
+        self.branches, output_count = nn.ModuleList(), len(CATEGORIES) + len(KINDS)
+        for _ in range(VIEW_COUNT):
+            self.branches.append(branch := nn.Sequential())
+            for shape in zip((3, *_CHANNEL_COUNTS), _CHANNEL_COUNTS, KERNEL_SIZES, strict=False):
+                branch.extend(nn.Sequential(nn.Conv2d(*shape, STRIDE), nn.ReLU(inplace=True)))
+        depth = _CHANNEL_COUNTS[-1]
+        self.auxiliary_heads = nn.ModuleList(nn.Linear(depth, output_count) for _ in self.branches)
+        feature_count = VIEW_COUNT * depth + STATISTIC_COUNT + GEOMETRY_COUNT
+        self.head = create_mlp((feature_count, _HIDDEN_COUNT, output_count))
+
+    def forward(self, views: Tensor, scalars: Tensor) -> list[Tensor]:
+        """The head's logits and each branch's, from `normalize_patches`' views.
+
+        `scalars` is its statistics, and then the geometry.
+        """
+        pairs = zip(self.branches, views, strict=True)
+        features = [branch(maps.movedim(3, 1)).flatten(1) for branch, maps in pairs]
+        kept = nn.functional.dropout(torch.cat(features, 1), _DROPOUT, self.training)
+        auxiliary = [head(x) for head, x in zip(self.auxiliary_heads, features, strict=True)]
+        return [self.head(torch.cat([kept, scalars], 1)), *auxiliary]
+
+    def get_named_networks(self) -> dict[str, nn.Module]:
+        """The parts that a model file holds."""
+        return {
+            get_convolution_name(view, depth): layer
+            for view, branch in enumerate(self.branches)
+            for depth, layer in enumerate(list_layers(branch))
+        } | {HEAD_NAME: self.head}
+
+    def export_networks(self) -> dict[str, Network]:
+        return {name: export_network(part) for name, part in self.get_named_networks().items()}
 
 
 def fit_category_model(
-    training_set: TrainingSet, frame_weights: np.ndarray, step_count: int, seed: int
-) -> Model:
-    """Train both networks from scratch, the CNN for `step_count` steps.
-
-    `frame_weights` is the relative frequency of each frame's labelled samples. A frame of
-    weight 0 is not used at all, even as a background.
-    """
-    samples, frame_indices, is_rendered = training_set
-    labelled = frame_weights[frame_indices] * ~is_rendered
-    rendered = (frame_weights[frame_indices] > 0) & is_rendered
-    probabilities = (1 - _RENDERED_FRACTION) * labelled / labelled.sum()
-    probabilities += _RENDERED_FRACTION * rendered / rendered.sum()
-    generator = np.random.default_rng(seed)
-    networks = _fit_cnn(samples, probabilities, step_count, generator)
-    mlp_step_count = step_count // _CNN_STEPS_PER_MLP_STEP
-    networks[COLOUR_NETWORK_NAME] = _fit_colour_mlp(
-        samples, probabilities, mlp_step_count, generator
-    )
-    return Model(MODEL_NAME, networks)
-
-
-def _select_rows(samples: PatchSamples, rows: np.ndarray) -> PatchSamples:
-    """A copy of `rows` of `samples`."""
-    return PatchSamples(*(array[rows] for array in samples))
-
-
-def _fit_cnn(
     samples: PatchSamples,
-    probabilities: np.ndarray,
+    weights: np.ndarray,
     step_count: int,
-    generator: np.random.Generator,
-) -> dict[str, Network]:
-    network = TrainableCnn(generator)
-    rows = generator.choice(len(probabilities), (step_count, _CNN_BATCH_SIZE), p=probabilities)
-    for step in show_progress(range(step_count), "fitting the CNN", "step"):
-        batch = _select_rows(samples, rows[step])
+    seed: int,
+    initial_model: Model | None = None,
+) -> Model:
+    """`weights` is the relative frequency of each of `samples` in the batches."""
+    torch.manual_seed(seed)
+    generator, device = np.random.default_rng(seed), select_device()
+    initialise_weights(module := CategoryModule())
+    for name, part in module.get_named_networks().items() if initial_model else ():
+        assert initial_model
+        import_network(part, initial_model.networks[name])
+
+    def compute_loss(rows: np.ndarray) -> Tensor:
+        batch = PatchSamples(*(array[rows] for array in samples))
         _augment_batch(batch, generator)
         views, statistics = normalize_patches(batch.patches)
-        scalars = np.hstack([statistics, batch.geometry])
-        network.train_batch(
-            views, scalars, batch.labels, compute_learning_rate(_LEARNING_RATE, step, step_count)
-        )
-    return network.export_networks(_LOGIT_GAIN)
+        arrays = views, np.hstack([statistics, batch.geometry]), batch.labels
+        *inputs, labels = (torch.from_numpy(array).to(device) for array in arrays)
+        loss, *auxiliary = (_compute_loss(logits, labels.long()) for logits in module(*inputs))
+        return loss if initial_model else loss + _AUXILIARY_LOSS_WEIGHT * sum(auxiliary)
+
+    rows = generator.choice(len(weights), (step_count, _BATCH_SIZE), p=weights / weights.sum())
+    optimisation = _FINE_TUNING if initial_model else _OPTIMISATION
+    minimise_loss(MODEL_NAME, module.to(device), compute_loss, list(rows), optimisation)
+    return Model(MODEL_NAME, module.export_networks())
 
 
-def _fit_colour_mlp(
-    samples: PatchSamples,
-    probabilities: np.ndarray,
-    step_count: int,
-    generator: np.random.Generator,
-) -> Network:
-    """Train on a fixed pool of features, of which half come from augmented patches."""
-    feature_parts, label_parts = [], []
-    pool_shape = (step_count // 3 + 2, _MLP_BATCH_SIZE)  # the steps make about 3 passes over it
-    for index, rows in enumerate(generator.choice(len(probabilities), pool_shape, p=probabilities)):
-        batch = _select_rows(samples, rows)
-        if index % 2:
-            _augment_batch(batch, generator)
-        feature_parts.append(np.hstack([compute_colour_features(batch.patches), batch.geometry]))
-        label_parts.append(batch.labels)
-    features, labels = np.vstack(feature_parts), np.concatenate(label_parts)
-    network = TrainableMlp(features, generator)
-    for step in range(step_count):
-        rows = generator.integers(len(labels), size=_MLP_BATCH_SIZE)
-        network.train_batch(
-            features[rows], labels[rows], compute_learning_rate(_LEARNING_RATE, step, step_count)
+def _compute_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    category_loss, kind_loss = (
+        nn.functional.cross_entropy(
+            part, expected, ignore_index=UNKNOWN, reduction="sum", label_smoothing=_LABEL_SMOOTHING
         )
-    return network.export_network(_LOGIT_GAIN, _LOGIT_OFFSETS)
+        for part, expected in zip(logits.tensor_split([len(CATEGORIES)], 1), labels.T, strict=True)
+    )
+    return (category_loss + kind_loss) / len(logits)
 
 
 def _augment_batch(samples: PatchSamples, generator: np.random.Generator) -> None:

@@ -11,13 +11,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...errors import InputError
-from ...io.labels.signs import find_sign_labels
-from ...signs.category.classifier import CATEGORIES
+from ...enumerations import CATEGORIES, KINDS
+from ...io.labels.polygons import make_box
+from ...io.labels.signs import SignLabels
+from ...results import TextLine
 from ...signs.category.features import CENTRE_X, CENTRE_Y, extract_patches
+from ...signs.disc_search import find_discs
 from ...synthetic import camera
 from ...synthetic.fonts import Fonts
-from ...synthetic.objects import road_signs, street_text, vehicles
+from ...synthetic.objects import road_signs, shop_fronts, sign_parts, street_text, vehicles
 from ...synthetic.objects.canvas import (
     CANVAS_SIZE,
     Canvas,
@@ -27,15 +29,23 @@ from ...synthetic.objects.canvas import (
     vary_colour,
 )
 
+UNKNOWN = -1
+_SPEED_SIGN_ROWS = {
+    "disc": [(0.24, 0.3, 0.76, 0.7)],
+    "plate": [(0.15, 0.1, 0.85, 0.27), (0.2, 0.31, 0.8, 0.48), (0.14, 0.54, 0.86, 0.9)],
+    "stop": [(0.1, 0.33, 0.9, 0.67)],
+}
+"""The lines in the box of a speed sign: left, top, right and bottom, as fractions."""
+
 
 class CategorizedFrame(NamedTuple):
     path: Path
     polygons: np.ndarray  # float32 of shape (count, 4, 2)
-    labels: np.ndarray  # indices into CATEGORIES
+    labels: np.ndarray  # of shape (count, 2): indices into CATEGORIES and KINDS, or UNKNOWN
 
 
 class PatchSamples(NamedTuple):
-    """The outputs of `extract_patches`, and the index into CATEGORIES of each row."""
+    """The outputs of `extract_patches`, and labels as in `CategorizedFrame`."""
 
     patches: np.ndarray
     geometry: np.ndarray
@@ -46,20 +56,42 @@ def concatenate_patch_samples(parts: Sequence[PatchSamples]) -> PatchSamples:
     return PatchSamples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def read_categorized_frames(directory: Path) -> list[CategorizedFrame]:
-    """The frames that `directory`/lines.csv lists. A category not in CATEGORIES becomes `other`."""
-    lines_by_path = find_sign_labels(directory).lines
-    if not lines_by_path:
-        raise InputError(f"{directory}: no lines.csv with labelled lines")
-    indices = {category: index for index, category in enumerate(CATEGORIES)}
+def _encode_labels(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+    """A category that is not in CATEGORIES becomes `other`. Only a sign's line has a kind."""
+    categories: dict[str, int] = {name: index for index, name in enumerate(CATEGORIES)}
+    kinds: dict[tuple[str, str], int] = {("sign", name): index for index, name in enumerate(KINDS)}
+    rows = [(categories.get(x[0], categories["other"]), kinds.get(x, UNKNOWN)) for x in pairs]
+    return np.array(rows, np.int8).reshape(-1, 2)
+
+
+def list_categorized_frames(labels: SignLabels) -> list[CategorizedFrame]:
+    """The frames that have labelled lines or speed signs."""
+    lines = {
+        path: [(x.polygon, x.category, x.kind) for x in rows] for path, rows in labels.lines.items()
+    }
+    for path, signs in labels.speed_signs.items():
+        for polygon, kind, _ in signs:
+            size = polygon[2] - polygon[0]
+            layout = "stop" if kind == "stop" else "plate" if size[1] > 1.15 * size[0] else "disc"
+            boxes = [polygon[0] + size * make_box(*row) for row in _SPEED_SIGN_ROWS[layout]]
+            lines.setdefault(path, []).extend((box, "sign", kind) for box in boxes)
     return [
         CategorizedFrame(
             path,
-            np.array([line.polygon for line in lines], np.float32),
-            np.array([indices.get(line.category, indices["other"]) for line in lines]),
+            np.array([row[0] for row in rows], np.float32),
+            _encode_labels([row[1:] for row in rows]),
         )
-        for path, lines in sorted(lines_by_path.items())
+        for path, rows in sorted(lines.items())
     ]
+
+
+def add_false_discs(frame: CategorizedFrame, image: np.ndarray) -> CategorizedFrame:
+    """Add what the disc search finds on no labelled line, as the kind `other` of no category."""
+    lines = [TextLine(polygon, 1.0) for polygon in frame.polygons]
+    discs = [disc for disc in find_discs(image) if not any(map(disc.encloses_line, lines))]
+    polygons = [*frame.polygons, *(disc.make_line().polygon for disc in discs)]
+    labels = [*frame.labels, *[(UNKNOWN, KINDS.index("other"))] * len(discs)]
+    return CategorizedFrame(frame.path, np.array(polygons), np.array(labels, np.int8))
 
 
 def _jitter_polygon(polygon: np.ndarray, random: Random) -> np.ndarray:
@@ -98,18 +130,17 @@ def sample_labelled_frame(
         scale = random.uniform(0.55, 1) if copy_index else 1
         copy = _simulate_camera(image, scale, random) if copy_index else image
         # Plates are 5% of the lines, so they get more distinct samples.
-        repeats = np.where(frame.labels == CATEGORIES.index("plate"), 2, 1) * (
-            3 if copy_index else 9
-        )
+        is_plate = frame.labels[:, 0] == CATEGORIES.index("plate")
+        repeats = np.where(is_plate, 2, 1) * (2 if copy_index else 8)
         polygons = [_jitter_polygon(p, random) for p in frame.polygons.repeat(repeats, 0) * scale]
         patches, geometry = extract_patches(copy, np.array(polygons))
-        parts.append(PatchSamples(patches, geometry, frame.labels.repeat(repeats)))
+        parts.append(PatchSamples(patches, geometry, frame.labels.repeat(repeats, 0)))
     return concatenate_patch_samples(parts)
 
 
 def _draw_close_up(canvas: Canvas, fonts: Fonts, random: Random) -> None:
     """A sign that fills the frame. With no context, text is a sign whatever its colours."""
-    foreground, background = random.choice(road_signs.GUIDE_SCHEMES)
+    foreground, background = random.choice(sign_parts.GUIDE_SCHEMES)
     if random.random() < 0.4:
         background = random.choice([choose_colour(random), (random.randrange(256),) * 3])
         foreground = choose_contrasting_colour(background, random)
@@ -121,7 +152,7 @@ def _draw_close_up(canvas: Canvas, fonts: Fonts, random: Random) -> None:
         else style.render_text(str(random.randint(10, 999)))
         for _ in range(random.choice([1, 1, 2, 3]))
     ]
-    for mask, y in zip(masks, road_signs.stack_masks(masks, random.uniform(6, 24))[0], strict=True):
+    for mask, y in zip(masks, sign_parts.stack_masks(masks, random.uniform(6, 24))[0], strict=True):
         canvas.paint_mask(mask, 0, y, foreground, "sign")
 
 
@@ -133,19 +164,22 @@ class _SceneKind(NamedTuple):
 
 
 _SCENE_KINDS = {
-    road_signs.draw_road_sign: _SceneKind(38, (0.05, 0.6), 0.15, 0.12),
+    road_signs.draw_road_sign: _SceneKind(48, (0.05, 0.6), 0.15, 0.12),
     _draw_close_up: _SceneKind(3, (0.1, 0.9), 1, 0.05),
-    vehicles.draw_vehicle: _SceneKind(17, (0.45, 0.9), 0.1, 0.08),
+    vehicles.draw_lorry: _SceneKind(6, (0.3, 0.7), 0.2, 0.08),
+    vehicles.draw_van_side: _SceneKind(4, (0.35, 0.7), 0, 0.25),
+    shop_fronts.draw_shop_row: _SceneKind(20, (0.1, 0.6), 0, 0.3),
+    vehicles.draw_vehicle: _SceneKind(13, (0.45, 0.9), 0.1, 0.08),
     vehicles.draw_plate: _SceneKind(1.5, (0.62, 0.9), 0.7, 0.08),
-    street_text.draw_shop_front: _SceneKind(21, (0.05, 0.6), 0, 0.3),
-    street_text.draw_advertisement: _SceneKind(18, (0.05, 0.6), 0, 0.2),
+    street_text.draw_shop_front: _SceneKind(11, (0.05, 0.6), 0, 0.3),
+    street_text.draw_advertisement: _SceneKind(14, (0.05, 0.6), 0, 0.2),
     street_text.draw_caption: _SceneKind(4, (0.92, 0.98), 0.25, 0),
 }
 
 
 def _crop_background(image: np.ndarray, y_fraction: float, random: Random) -> np.ndarray:
     """A random crop of `image` near the height `y_fraction`, resized to CANVAS_SIZE."""
-    height = max(int(min(image.shape[:2]) * random.uniform(0.15, 0.55)), 1)
+    height = max(int(min(image.shape[:2]) * random.uniform(0.25, 0.78)), 1)
     width = height * CANVAS_SIZE[0] // CANVAS_SIZE[1]
     top = int(np.clip(y_fraction * len(image) - height / 2, 0, len(image) - height))
     left = random.randint(0, image.shape[1] - width)
@@ -158,8 +192,12 @@ def _render_plain_background(is_road: bool, random: Random) -> np.ndarray:
     road = vary_colour((random.randint(50, 120),) * 3, 4, random)
     image = np.empty((*CANVAS_SIZE[::-1], 3), np.uint8)
     cv2.rectangle(image, (0, 0), CANVAS_SIZE, vary_colour(sky, 14, random), -1)
-    horizon = random.randint(0, 145) if is_road else random.randint(180, 400)
-    cv2.rectangle(image, (0, horizon), (CANVAS_SIZE[0], 400), road, -1)
+    horizon = random.randint(0, 240) if is_road else random.randint(275, 600)
+    cv2.rectangle(image, (0, horizon), CANVAS_SIZE, road, -1)
+    for _ in range(random.choice([0, 0, 4, 12])):  # trees and buildings
+        size = random.uniform(20, 200), random.uniform(20, 200)
+        box = (random.randrange(CANVAS_SIZE[0]), horizon - size[1] / 3), size, 0
+        cv2.ellipse(image, box, vary_colour((50, 100, 60), 25, random), -1)
     return image
 
 
@@ -187,12 +225,12 @@ def _composite_canvas(
 
 
 def sample_rendered_scene(image: np.ndarray, fonts: Fonts, random: Random) -> PatchSamples:
-    """Render one random object over a crop of `image`, and sample up to two of its lines."""
+    """Render one random object over a crop of `image`, and sample up to three of its lines."""
     (draw_object,) = random.choices(list(_SCENE_KINDS), [k.weight for k in _SCENE_KINDS.values()])
     kind, canvas = _SCENE_KINDS[draw_object], Canvas()
     # Signs also stand in front of buildings, so a facade alone must not imply a shop.
-    if draw_object is road_signs.draw_road_sign and random.random() < 0.15:
-        street_text.draw_facade(canvas, random)
+    if draw_object is road_signs.draw_road_sign and random.random() < 0.2:
+        random.choice([street_text.draw_facade, shop_fronts.draw_building])(canvas, random)
     while not canvas.lines:
         draw_object(canvas, fonts, random)
     is_caption = draw_object is street_text.draw_caption
@@ -219,8 +257,8 @@ def sample_rendered_scene(image: np.ndarray, fonts: Fonts, random: Random) -> Pa
         scale = random.uniform(0.5, 1)
         scene = _simulate_camera(cv2.GaussianBlur(scene, (5, 5), 0.4 / scale), scale, random)
 
-    lines = random.choices(canvas.lines, k=2)
-    polygons = np.array([scale * (box @ linear.T + matrix[:, 2]) for box, _ in lines])
+    lines = random.choices(canvas.lines, k=3)
+    polygons = np.array([scale * (box @ linear.T + matrix[:, 2]) for box, *_ in lines])
     # Cut the scene off near the lines, as the border of a frame does.
     low, high = np.zeros(2, int), np.array(scene.shape[1::-1])
     border_probability = 0.6 if draw_object is _draw_close_up else 0.06
@@ -232,4 +270,4 @@ def sample_rendered_scene(image: np.ndarray, fonts: Fonts, random: Random) -> Pa
     polygons = np.array([_jitter_polygon(polygon - low, random) for polygon in polygons])
     patches, geometry = extract_patches(scene[low[1] : high[1], low[0] : high[0]], polygons)
     geometry[:, CENTRE_X], geometry[:, CENTRE_Y] = random.random(), 2 * y_fraction - 1
-    return PatchSamples(patches, geometry, np.array([CATEGORIES.index(c) for _, c in lines]))
+    return PatchSamples(patches, geometry, _encode_labels([line[1:] for line in lines]))
