@@ -20,7 +20,7 @@ from road_text_detector.recognition import recogniser as recognisers
 from road_text_detector.recognition.crops import LineCrop, extract_crop
 from road_text_detector.recognition.ctc import decode_lattice
 from road_text_detector.recognition.line_reader import LineReader
-from road_text_detector.recognition.texts import normalise_text
+from road_text_detector.texts import normalize_text
 from road_text_detector.tracking.lines.voting import TextVote
 
 from .common import ROAD_SETS, create_parser, format_table, make_opencv_mser, read_video_frames
@@ -45,7 +45,7 @@ def collect_road_samples(directory: Path) -> list[Sample]:
     for path, labels in find_sign_labels(directory).lines.items():
         lines = detector.detect(image := read_image(path))
         polygons = ConvexPolygons([line.polygon for line in lines])
-        for label in (label for label in labels if normalise_text(label.text)):
+        for label in (label for label in labels if normalize_text(label.text)):
             (overlaps,) = ConvexPolygons([label.polygon]).compute_iou(polygons)
             if overlaps.max(initial=0) >= 0.5:
                 samples.append(make_sample(image, lines[overlaps.argmax()], label.text))
@@ -77,7 +77,7 @@ def measure_samples(samples: list[Sample]) -> np.ndarray:
             lattice = instance.compute_lattice(crop.image)
             decode_lattice(lattice, instance.code_points, language_model)
             seconds, (text, score, *_) = time.thread_time() - start, vote.result
-            results.append((score, normalise_text(text or "") == normalise_text(expected), seconds))
+            results.append((score, normalize_text(text or "") == normalize_text(expected), seconds))
     return np.reshape(results, (len(samples), len(instances), 3)).T
 
 

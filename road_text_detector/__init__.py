@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from .location.camera import CameraModel
     from .location.poses import Pose, PoseBuffer
     from .pipeline import Pipeline
-    from .results import FrameResult, GeoPosition, MapPoint, Position, Sign, SignEvent, TextLine
+    from .results import (
+        FrameResult,
+        GeoPosition,
+        MapPoint,
+        Position,
+        Sign,
+        SignEvent,
+        SpeedLimit,
+        TextLine,
+    )
     from .tracking.lines.tracker import Tracker
 
 __version__ = "0.1.0"
@@ -31,6 +40,7 @@ __all__ = [
     "Position",
     "Sign",
     "SignEvent",
+    "SpeedLimit",
     "TextLine",
     "Tracker",
 ]

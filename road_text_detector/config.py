@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
+from .enumerations import Category
 from .errors import InputError
 
 Value = bool | int | float | str
@@ -178,6 +179,14 @@ class Signs:
     include_other: bool = _define_setting(
         False, "Also report shop fronts, advertisements and other text as signs. Never plates."
     )
+    speed_unit: str = _define_setting(
+        "unknown", "The unit of a speed whose sign states none.", "unknown", "km/h", "mph"
+    )
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        """Of the lines that form signs."""
+        return ("sign", "other") if self.include_other else ("sign",)
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,15 @@ class Box(NamedTuple):
         height = min(self.bottom, other.bottom) - max(self.top, other.top)
         return max(width, 0) * max(height, 0)
 
+    def enclose_box(self, other: Box) -> Box:
+        return Box.enclose_polygon(np.reshape([self, other], (4, 2)))
+
+    def apply_transform(self, transform: Similarity) -> Box:
+        scale, x, y = transform.scale, transform.offset.real, transform.offset.imag
+        return Box(
+            *(scale * value + shift for value, shift in zip(self, (x, y, x, y), strict=True))
+        )
+
     def compute_iou(self, other: Box) -> float:
         intersection = self.compute_intersection(other)
         return intersection / (self.area + other.area - intersection)
@@ -115,6 +124,13 @@ class ConvexPolygons:
     def compute_thickness(self, index: int) -> float:
         """The shorter side of the minimum-area rectangle of polygon `index`."""
         return min(cv2.minAreaRect(self.hulls[index])[1])
+
+
+def is_attached_plate(plate: Box, sign: Box) -> bool:
+    """Whether `plate` is directly below `sign`, as on one post, and is not much wider."""
+    gap, offset = plate.top - sign.bottom, abs(plate.centre.real - sign.centre.real)
+    is_adjacent = -0.3 * plate.height < gap < 0.6 * sign.width and offset < 0.45 * sign.width
+    return is_adjacent and 0.35 < plate.width / sign.width < 2.2
 
 
 def fit_rectangle(outline: np.ndarray) -> np.ndarray:

@@ -3,70 +3,52 @@
 from __future__ import annotations
 
 import time
-from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
 from .config import Config
-from .detection.detector import Analysis, Detector
+from .detection.detector import Detector
 from .detection.regions.schedule import WHOLE_SEARCH
 from .detection.stream.appearance import compute_descriptors
 from .detection.stream.search import StreamSearch
 from .detection.stream.thumbnails import compute_thumbnail
 from .frame import convert_to_8_bit, crop_to_roi
 from .nn.jit import log_compilation
-from .results import SignImages, TextLine
-from .signs.category.classifier import (
-    MIN_SIGN_PROBABILITY,
-    SIGN_INDEX,
-    CategoryClassifier,
-    find_private_lines,
-)
-from .signs.disc_search import Ring, RingFollower, find_rings
+from .recognition.recogniser import load_built_in_recogniser
+from .results import TextLine
+from .signs.category.classifier import MODEL_NAME, CategoryClassifier
+from .signs.context import ContextFinder, LineContext, add_disc_proposals
+from .signs.disc_search import Disc
 from .signs.images import extract_sign_images
-from .signs.line_observer import LineObserver, ReadingState
+from .signs.line_crops import LineCropper
 from .signs.observations import FrameObservation, LineObservation
-from .signs.panels.finder import Panel, PanelFinder
-from .tracking.frames.context_cache import ContextCache, LineContext
-
-_PANEL_WEIGHT = 0.5
-_RING_SIGN_ODDS = 5.0
-
-
-class StreamState(NamedTuple):
-    """What the search of a camera's frame takes from the earlier frames."""
-
-    search: StreamSearch
-    rings: RingFollower
-    contexts: ContextCache
-    reading: ReadingState
+from .signs.text_check import is_non_text
+from .tracking.frames.stream_state import StreamState
 
 
 class FrameObserver:
     """Runs the per-frame stages. It has no state of its own, so threads may share it."""
 
     def __init__(self, config: Config, with_images: bool = False) -> None:
-        self.detector = Detector(config)
+        self.detector = detector = Detector(config)
         self._config, self._with_images = config, with_images
         with log_compilation():
-            self._classifier, self._panel_finder = CategoryClassifier(), PanelFinder()
-            self._line_observer = (
-                LineObserver(config, self._classifier) if config.reading.enabled else None
-            )
+            classifier = CategoryClassifier(detector.model.load_part(MODEL_NAME))
+            self._contexts = ContextFinder(classifier, config.signs.include_other)
+            self._cropper = LineCropper(config, classifier)
+            is_reading = config.reading.enabled
+            self._recogniser = load_built_in_recogniser(detector.model) if is_reading else None
             # This compiles the kernels now, and not at the first frame that has text.
             line = TextLine(np.array([(8, 8), (24, 8), (24, 16), (8, 16)], np.float32), 1.0)
             image = np.zeros((32, 32, 3), np.uint8)
-            self._classifier.predict_probabilities(image, [line])
-            self._panel_finder.find_panels(image, [line])
+            self._contexts.find_context(image, [line], [None])
             compute_descriptors(image, [line])
             self.observe_frame(image)
             self.start_stream().search.compile_kernels(image)
 
     def start_stream(self) -> StreamState:
-        return StreamState(
-            StreamSearch(self.detector), RingFollower(), ContextCache(), ReadingState()
-        )
+        return StreamState(StreamSearch(self.detector))
 
     def observe_frame(
         self,
@@ -76,138 +58,83 @@ class FrameObserver:
         frame_count: int = 1,
     ) -> FrameObservation:
         """Without `stream`, search the whole image. `frame_count` is 1 plus the dropped frames."""
-        image = convert_to_8_bit(image)
+        image, state = convert_to_8_bit(image), stream or self.start_stream()
         thumbnail = compute_thumbnail(image)
-        if stream:
-            analysis = stream.search.analyse_image(image, thumbnail, stamp_ns, frame_count)
-        else:
-            analysis = self.detector.analyse(image)
-        start, reading_state = time.perf_counter(), stream.reading if stream else ReadingState()
-        reading_state.advance_time(stamp_ns)
-        found_rings = self._find_rings(image, stream, reading_state)
-        lines, rings = _add_ring_proposals(analysis.lines, found_rings)
-        height, width = image.shape[:2]
-        if stream and (stream.search.part == WHOLE_SEARCH or not lines):
-            stream.contexts.discard_context()
-        items, panels, images, missed = [], [], [], []
+        analysis = state.search.analyse_image(image, thumbnail, stamp_ns, frame_count, not stream)
+        start = time.perf_counter()
+        state.advance_time(stamp_ns)
+        lines, discs = add_disc_proposals(analysis.lines, self._find_discs(image, state))
+        if state.search.part == WHOLE_SEARCH or not lines:
+            state.contexts.discard_context()
+        items, panels, images, rows = [], [], [], []
         if lines:
-            context = self._get_context(image, lines, rings, stream)
-            items, panels = _list_observations(image, lines, context, analysis), context.panels
-            images = self._extract_images(image, lines, panels) if self._with_images else []
-            if self._line_observer:
-                items = self._line_observer.add_crops(image, items, rings, context, reading_state)
-                missed = self._line_observer.find_missed_rows(image, lines, context, reading_state)
-        if stream:
-            stream.search.discard_lines([item.line for item in items if item.is_non_text])
+            if not (context := state.contexts.pop_context(lines)):
+                context = self._contexts.find_context(image, lines, discs)
+                state.contexts.store_context(lines, context)
+            items = self._observe_lines(image, lines, discs, len(analysis.lines), context, state)
+            state.search.discard_lines([item.line for item in items if item.is_non_text])
+            panels, rows = context.panels, self._find_missed_rows(image, lines, context, state)
+            if self._with_images:
+                images = extract_sign_images(image, lines, panels, self._config.reading.plates)
         seconds = analysis.seconds | {"signs": time.perf_counter() - start}
         return FrameObservation(
-            width, height, stamp_ns, thumbnail, items, panels, images, seconds, missed
+            image.shape[1], len(image), stamp_ns, thumbnail, items, panels, images, seconds, rows
         )
 
-    def _get_context(
-        self,
-        image: np.ndarray,
-        lines: list[TextLine],
-        rings: list[Ring | None],
-        stream: StreamState | None,
-    ) -> LineContext:
-        if stream and (context := stream.contexts.pop_context(lines)):
-            return context
-        probabilities = self._classify_lines(image, lines, rings)
-        is_private = find_private_lines(probabilities)
-        panels = self._find_panels(image, lines, probabilities[:, SIGN_INDEX], is_private)
-        context = LineContext(_pool_by_panel(probabilities, lines, panels), is_private, panels)
-        if stream:
-            stream.contexts.store_context(lines, context)
-        return context
-
-    def _find_rings(
-        self, image: np.ndarray, stream: StreamState | None, state: ReadingState
-    ) -> list[Ring]:
-        """Only the recogniser can verify a ring, so there are none without it."""
-        if not self._config.reading.enabled:
+    def _find_discs(self, image: np.ndarray, state: StreamState) -> list[Disc]:
+        """A disc's line needs reading, so there are none without it."""
+        if not self._recogniser:
             return []
-        window, (left, top) = crop_to_roi(image, self._config.roi)
-        if stream:
-            is_whole_search = state.start_ring_search(stream.search.part == WHOLE_SEARCH)
-            found = stream.rings.find_rings(window, is_whole_search)
-        else:
-            found = find_rings(window)
-        text = self._config.text
-        rings = [ring._replace(x=ring.x + left, y=ring.y + top) for ring in found]
-        lines = [ring.make_line() for ring in rings]
-        non_text = state.check.find_non_text(image, lines, state.time_s)
-        if stream:
-            stream.rings.discard_rings([found[lines.index(line)] for line in non_text])
+        text, (window, (left, top)) = self._config.text, crop_to_roi(image, self._config.roi)
+        is_forced, select = state.search.part == WHOLE_SEARCH, self._contexts.select_discs
+        discs = state.discs.find_discs(window, state.time_s, is_forced, partial(select, window))
         return [
-            ring
-            for ring, line in zip(rings, lines, strict=True)
-            if line not in non_text and text.min_height <= line.size[1] <= text.max_height
+            disc._replace(x=disc.x + left, y=disc.y + top)
+            for disc in discs
+            if text.min_height <= disc.make_line().size[1] <= text.max_height
         ]
 
-    def _classify_lines(
-        self, image: np.ndarray, lines: list[TextLine], rings: list[Ring | None]
-    ) -> np.ndarray:
-        probabilities = self._classifier.predict_probabilities(image, lines).astype(np.float64)
-        for row in (row for row, ring in zip(probabilities, rings, strict=True) if ring):
-            row[SIGN_INDEX] *= _RING_SIGN_ODDS
-            row /= row.sum()
-        return probabilities
-
-    def _find_panels(
+    def _observe_lines(
         self,
         image: np.ndarray,
         lines: list[TextLine],
-        sign_probabilities: np.ndarray,
-        is_private: np.ndarray,
-    ) -> list[Panel]:
-        is_candidate = self._config.signs.include_other | (
-            sign_probabilities >= MIN_SIGN_PROBABILITY
+        discs: list[Disc | None],
+        detected_count: int,
+        context: LineContext,
+        state: StreamState,
+    ) -> list[LineObservation]:
+        """Each line with its crop if it may be read, and otherwise with the recogniser's veto."""
+        crops, non_text = {}, []
+        if self._recogniser:
+            crops = {
+                line: self._cropper.extract_crop(image, line, discs[index])
+                for index, line in enumerate(lines)
+                if self._cropper.may_read(context, index)
+            }
+            unread, check = (
+                [x for x in lines if x not in crops],
+                partial(is_non_text, self._recogniser, image),
+            )
+            non_text = state.vetoes.find_non_text(unread, state.time_s, check)
+        probabilities, descriptors = (
+            context.probabilities.tolist(),
+            compute_descriptors(image, lines),
         )
-        indices = np.flatnonzero(is_candidate & ~is_private).tolist()
-        panels = self._panel_finder.find_panels(image, [lines[index] for index in indices])
-        return [replace(p, line_indices=[indices[i] for i in p.line_indices]) for p in panels]
+        return [
+            LineObservation(
+                line, probabilities[i], descriptors[i], crops.get(line),
+                "detector" if i < detected_count else "disc", line in non_text, context.kinds[i],
+            )
+            for i, line in enumerate(lines)
+        ]  # fmt: skip
 
-    def _extract_images(
-        self, image: np.ndarray, lines: list[TextLine], panels: list[Panel]
-    ) -> list[SignImages]:
-        on_panel = {index for panel in panels for index in panel.line_indices}
-        hidden = [line.polygon for index, line in enumerate(lines) if index not in on_panel]
-        outlines = [panel.polygon for panel in panels]
-        return extract_sign_images(image, outlines, [] if self._config.reading.plates else hidden)
-
-
-def _list_observations(
-    image: np.ndarray, lines: list[TextLine], context: LineContext, analysis: Analysis
-) -> list[LineObservation]:
-    """The `lines` that follow those of `analysis` are proposed by their rings."""
-    rows = zip(
-        lines, context.probabilities.tolist(), compute_descriptors(image, lines), strict=True
-    )
-    return [
-        LineObservation(*row, origin="detector" if index < len(analysis.lines) else "ring")
-        for index, row in enumerate(rows)
-    ]
-
-
-def _add_ring_proposals(
-    lines: list[TextLine], rings: list[Ring]
-) -> tuple[list[TextLine], list[Ring | None]]:
-    """`lines`, followed by one for each ring that encloses none; and the ring of each line."""
-    line_rings = [
-        next((ring for ring in rings if ring.encloses_line(line)), None) for line in lines
-    ]
-    empty_rings = [ring for ring in rings if ring not in line_rings]
-    return [*lines, *(ring.make_line() for ring in empty_rings)], [*line_rings, *empty_rings]
-
-
-def _pool_by_panel(
-    probabilities: np.ndarray, lines: list[TextLine], panels: list[Panel]
-) -> np.ndarray:
-    """Move the category probabilities of each line towards the mean of its panel."""
-    pooled = probabilities.copy()
-    for indices in (panel.line_indices for panel in panels if len(panel.line_indices) > 1):
-        lengths = np.array([max(*lines[index].size, 1) for index in indices])
-        mean = lengths @ pooled[indices] / lengths.sum()
-        pooled[indices] += _PANEL_WEIGHT * (mean - pooled[indices])
-    return pooled
+    def _find_missed_rows(
+        self, image: np.ndarray, lines: list[TextLine], context: LineContext, state: StreamState
+    ) -> list[list[LineObservation]]:
+        if not self._recogniser:
+            return []
+        due = state.panels.select_panels(context.list_sign_panels(), state.time_s)
+        return [
+            self._cropper.search_panel(image, panel, lines, context) if panel in due else []
+            for panel in context.panels
+        ]

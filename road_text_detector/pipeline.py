@@ -1,9 +1,9 @@
-"""The one place where detection, tracking, recognition, signs and location are connected."""
+"""The one place where detection, tracking, meaning and location are connected."""
 
 from __future__ import annotations
 
 import threading
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +14,18 @@ from .io.lexicon import read_lexicon
 from .location.camera import CameraModel
 from .location.locator import SignLocator
 from .location.poses import Pose, PoseBuffer
+from .meaning.interpretation import interpret_signs
+from .meaning.speed_limit import SpeedLimitTracker
 from .observer import FrameObserver
 from .recognition.line_reader import LineReader
 from .recognition.recogniser import create_recogniser
 from .results import FrameResult, SignEvent, TextLine
-from .signs.observations import FrameInfo, FrameObservation
-from .tracking.lines.history import LineHistory
-from .tracking.lines.history_reader import HistoryReader
-from .tracking.lines.line_tracker import LineTracker
-from .tracking.signs.sign_tracker import SignTracker, collect_panels
-from .tracking.signs.still_signs import make_still_signs, start_histories
+from .signs.observations import FrameObservation
+from .tracking.lines.history import ReadingPolicy
+from .tracking.lines.line_tracker import LineTracker, TrackedFrame, read_still_lines
+from .tracking.signs.reporting import SignPolicy
+from .tracking.signs.sign_tracker import SignTracker
+from .tracking.signs.updates import UpdateDetector
 
 
 class Pipeline:
@@ -40,12 +42,13 @@ class Pipeline:
         """With `background_reading`, PP-OCR has its own thread and never delays a frame."""
         self._background_reading = background_reading
         self._lock = threading.RLock()
-        self._sign_ids = count(1)
-        self._line_tracker, self._sign_tracker = LineTracker(), SignTracker(self._sign_ids)
-        self._locator = SignLocator(self._sign_tracker.get_track)
-        self._time_s, self._next_frame = 0.0, 0
-        self._reader: HistoryReader | None = None
-        self.config = Config()
+        self._line_tracker, self._sign_tracker = LineTracker(), SignTracker()
+        self._locator, self._updates, self._limit = (
+            SignLocator(),
+            UpdateDetector(),
+            SpeedLimitTracker(),
+        )
+        self._policy, self.config = SignPolicy((), None), Config()
         self.reconfigure(Config() if config is None else config)
 
     @property
@@ -100,8 +103,9 @@ class Pipeline:
         """End every track, and return the last events. The next frame starts a new stream."""
         with self._lock:
             self._line_tracker.end_tracks()
-            self._next_frame, self._stream = 0, self._observer.start_stream()
-            events = self._end_signs()
+            self._stream = self._observer.start_stream()
+            tracked = interpret_signs(self._sign_tracker.end_tracks(self._policy), self.config)
+            events = self._updates.add_updates(*self._locator.locate_signs(tracked))
             self._locator.end_stream()
             return events
 
@@ -111,70 +115,55 @@ class Pipeline:
         If `config` cannot be used, this raises `InputError` and changes nothing.
         """
         observer = FrameObserver(config)
-        is_same_reader = self._reader and config.reading == self.config.reading
-        reader = self._reader if is_same_reader else self._create_reader(config)
+        is_same = (config.reading, config.model) == (self.config.reading, self.config.model)
+        reading = self._policy.reading if is_same else None
+        reading = reading or self._create_reading(config, observer.detector)
         with self._lock:
-            self.config, self._observer, self._reader = config, observer, reader
-            self._stream = observer.start_stream()
+            self.config, self._observer, self._stream = config, observer, observer.start_stream()
             self._line_tracker.tracker.max_missed = config.tracking.max_missed
-            self._sign_tracker.reader = reader
-            self._sign_tracker.accepted_categories[1:] = ["other"] * config.signs.include_other
+            self._policy = SignPolicy(config.signs.categories, reading)
 
     def _process_streamed(
         self,
         observation: FrameObservation,
-        frame: int | None,
+        frame_number: int | None,
         camera: CameraModel | None,
         pose: Pose | PoseBuffer | None,
     ) -> FrameResult:
-        histories = self._line_tracker.track_lines(observation)
-        events = [] if self._line_tracker.tracker.is_continuous else self._end_signs()
-        if self._reader:
-            self._reader.read_tracked_lines(histories, self._line_tracker.tracker.clock.interval_s)
-        panels = collect_panels(observation, histories)
-        histories = [history for history in histories if history.is_verified]
-        info, live = self._advance_time(observation, frame), set(self._line_tracker.live_histories)
-        signs, new_events = self._sign_tracker.update_signs(info, histories, panels, live)
-        self._locator.start_frame(info, camera, pose)
-        signs, new_events = self._locator.locate_signs(signs, new_events)
-        lines = [self._make_line(h, self._sign_tracker.get_sign_id(h)) for h in histories]
-        return FrameResult(lines, signs, events + new_events, observation.stage_seconds)
+        frame = self._line_tracker.track_lines(observation, frame_number, self._policy.reading)
+        tracked = self._sign_tracker.update_signs(frame, observation, self._policy)
+        tracked = interpret_signs(tracked, self.config)
+        self._locator.start_frame(frame.info, camera, pose)
+        signs, events = self._locator.locate_signs(tracked)
+        limit = self._limit.update_limit(frame, tracked, events, self._locator.compute_vehicle_pose)
+        lines = self._list_lines(frame, self._sign_tracker.list_sign_ids())
+        events = self._updates.add_updates(signs, events)
+        return FrameResult(lines, signs, events, observation.stage_seconds, limit)
 
-    def _end_signs(self) -> list[SignEvent]:
-        return self._locator.locate_signs([], self._sign_tracker.end_tracks())[1]
-
-    def _process_still(self, observation: FrameObservation, frame: int) -> FrameResult:
-        histories = start_histories(observation.lines, observation.height, self._reader)
-        info = FrameInfo(frame, None, 0.0, 0.0, (observation.width, observation.height))
-        signs, sign_ids = make_still_signs(
-            collect_panels(observation, histories),
-            self._sign_tracker.accepted_categories,
-            self._sign_ids,
-            info,
-            self._reader,
-        )
-        events = [
-            e for sign in signs for e in (SignEvent("confirmed", sign), SignEvent("ended", sign))
-        ]
-        lines = [self._make_line(h, sign_ids.get(h)) for h in histories if h.is_verified]
+    def _process_still(self, observation: FrameObservation, frame_number: int) -> FrameResult:
+        frame = read_still_lines(observation, frame_number, self._policy.reading)
+        tracked = self._sign_tracker.make_still_signs(frame, observation, self._policy)
+        signs = [snapshot.sign for snapshot in interpret_signs(tracked, self.config).signs]
+        sign_ids = {line.track: line.sign for sign in signs for line in sign.lines}
+        lines = [replace(line, track=None) for line in self._list_lines(frame, sign_ids)]
+        signs = [replace(x, lines=[replace(line, track=None) for line in x.lines]) for x in signs]
+        events = [e for x in signs for e in (SignEvent("confirmed", x), SignEvent("ended", x))]
         return FrameResult(lines, signs, events, observation.stage_seconds)
 
-    def _create_reader(self, config: Config) -> HistoryReader | None:
-        if not config.reading.enabled:
+    def _list_lines(
+        self, frame: TrackedFrame, sign_ids: dict[int | None, int | None]
+    ) -> list[TextLine]:
+        return [
+            replace(line, sign=sign_ids.get(line.track))
+            if line.category in self._policy.categories
+            else line
+            for line in (state.line for state in frame.lines if state.is_text)
+        ]
+
+    def _create_reading(self, config: Config, detector: Detector) -> ReadingPolicy | None:
+        if not (settings := config.reading).enabled:
             return None
-        lexicon = read_lexicon(Path(config.reading.lexicon)) if config.reading.lexicon else None
-        background = self._background_reading and config.reading.uses_ppocr
-        reader = LineReader(create_recogniser(config.reading), lexicon, background)
-        return HistoryReader(reader, config.reading.plates)
-
-    def _advance_time(self, observation: FrameObservation, frame: int | None) -> FrameInfo:
-        frame = self._next_frame if frame is None else frame
-        interval_s = self._line_tracker.tracker.clock.interval_s
-        self._next_frame, self._time_s = frame + 1, self._time_s + interval_s
-        size = observation.width, observation.height
-        return FrameInfo(frame, observation.stamp_ns, self._time_s, interval_s, size)
-
-    def _make_line(self, history: LineHistory, sign_id: int | None) -> TextLine:
-        has_text = self._reader and self._reader.may_have_text(history)
-        text = history.text.vote.result.text if has_text else None
-        return history.make_line(history.line.polygon, text, sign_id)
+        lexicon = read_lexicon(Path(settings.lexicon)) if settings.lexicon else None
+        background = self._background_reading and settings.uses_ppocr
+        reader = LineReader(create_recogniser(settings, detector.model), lexicon, background)
+        return ReadingPolicy(reader, settings.plates)

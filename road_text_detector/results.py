@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-Category = Literal["sign", "plate", "other"]
+from .enumerations import Category, Kind, Role
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,10 @@ class TextLine:
     """Set by `Pipeline`: a road sign's text, a number plate, or any other text."""
     sign: int | None = None
     """The id of the line's sign, once that sign is confirmed."""
+    role: Role | None = None
+    """Only for a line of a direction sign or a route sign."""
+    arrow: str | None = None
+    """The direction of the arrow that applies to this line of a direction sign."""
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -152,6 +156,17 @@ class Sign:
     """False if the sign visibly has text that was not read. None if reading is disabled."""
     position_failure: str | None = None
     """Only in an `ended` event: why there is no position, or with GPS no latitude."""
+    kind: Kind | None = None
+    value: float | None = None
+    """A speed as it is written, tonnes or metres."""
+    unit: str | None = None
+    """km/h, mph, t or m."""
+    conditions: list[str] | None = None
+    """The texts of the plates and lines that qualify the sign. An unread one is empty."""
+    exit: str | None = None
+    distance_m: int | None = None
+    facing: int | None = None
+    """The compass bearing of the sign's front, in degrees, if it has a latitude."""
 
     @property
     def text(self) -> str:
@@ -170,6 +185,15 @@ class SignEvent:
     """Only for `ended`: the sign proved to be part of another one, or not to be a sign."""
 
 
+@dataclass(frozen=True)
+class SpeedLimit:
+    """The limit of the last sign that the vehicle has passed."""
+
+    value: float
+    unit: str | None
+    sign_id: int
+
+
 @dataclass(frozen=True, eq=False)
 class FrameResult:
     """The output of `Pipeline` for one frame."""
@@ -180,3 +204,5 @@ class FrameResult:
     events: list[SignEvent] = field(default_factory=list)
     stage_seconds: dict[str, float] = field(default_factory=dict)
     """The elapsed time of each stage."""
+    speed_limit: SpeedLimit | None = None
+    """None if it is unknown."""

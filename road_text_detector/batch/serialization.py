@@ -11,6 +11,7 @@ import numpy as np
 
 from ..recognition.crops import LineCrop
 from ..results import SignImages, TextLine
+from ..signs.arrows import Arrow
 from ..signs.observations import FrameObservation, LineObservation
 from ..signs.panels.finder import Panel
 from .worker import TaskResult, WorkerFrame
@@ -25,6 +26,7 @@ _DATACLASSES = {
         TextLine,
         LineCrop,
         Panel,
+        Arrow,
         SignImages,
     )
 }

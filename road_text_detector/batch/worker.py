@@ -13,8 +13,9 @@ import cv2
 
 from ..config import Config
 from ..io.frame_reader import Frame
-from ..observer import FrameObserver, StreamState
+from ..observer import FrameObserver
 from ..signs.observations import FrameObservation
+from ..tracking.frames.stream_state import StreamState
 from .tasks import OUT_OF_MEMORY, Task, TaskReader, describe_input_error, is_out_of_memory
 
 _THREAD_STATE = threading.local()

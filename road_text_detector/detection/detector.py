@@ -65,7 +65,7 @@ class Detector:
     def __init__(self, config: Config | None = None, model: Model | None = None) -> None:
         _check_argument_types(config, model)
         self.config = config = config or Config()
-        self._model = model = model or load_model(config.model.path, config.preset_name)
+        self.model = model = model or load_model(config.model.path, config.preset_name)
         stages = PRESET_STAGES[config.preset_name]
         self._buffers = BufferPool()
         self._thread_pool = ThreadPool(int(config.runtime.threads))
@@ -89,7 +89,7 @@ class Detector:
 
     def __reduce__(self) -> tuple[type[Detector], tuple[Config, Model]]:
         """Pickle the settings and the weights. Threads and buffers are recreated on loading."""
-        return type(self), (self.config, self._model)
+        return type(self), (self.config, self.model)
 
     def detect(self, image: np.ndarray) -> list[TextLine]:
         """Return the lines in a uint8 or uint16 image, grey, BGR or BGRA, from top to bottom."""

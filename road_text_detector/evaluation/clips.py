@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..io.labels.clips import ClipSignLabel
-from .metrics import Metrics, Record, compute_f_metrics, compute_ratio, normalize_text, split_words
+from ..texts import normalize_text, split_words
+from .metrics import Metrics, Record, compute_f_metrics, compute_ratio
 
 
 class _SignMatcher:

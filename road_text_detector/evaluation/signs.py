@@ -14,8 +14,9 @@ from ..geometry import ConvexPolygons
 from ..io.labels.parsing import locate_errors
 from ..io.labels.sign_tables import LineLabel, PanelLabel, SpeedLimitLabel
 from ..io.labels.signs import SignLabels
+from ..texts import normalize_text
 from .clips import score_clips
-from .metrics import Metrics, Record, compute_f_metrics, compute_ratio, normalize_text
+from .metrics import Metrics, Record, compute_f_metrics, compute_ratio
 from .sources import SourceIndex
 
 _Label = TypeVar("_Label")

@@ -1,4 +1,4 @@
-"""One sign's position from the sightings of its lines, or the reason why there is none."""
+"""One sign's position from the views of its lines, or the reason why there is none."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..results import GeoPosition, Position
-from ..tracking.lines.history import LineHistory
+from ..tracking.signs.snapshots import LineSnapshot
 from .failures import Failure
 from .poses import MotionSource
 from .triangulation import MIN_VIEW_COUNT, Intersection, PoseErrors, intersect_rays
@@ -57,19 +57,19 @@ class Estimate(NamedTuple):
     """Whether the views hardly constrain the range. It is reported only at the sign's end."""
 
 
-def estimate_position(histories: Sequence[LineHistory], rig: Rig) -> Estimate | Failure:
-    """Locate the line with the most sightings, or if that fails another one."""
+def estimate_position(snapshots: Sequence[LineSnapshot], rig: Rig) -> Estimate | Failure:
+    """Locate the line with the most views, or if that fails another one."""
     failure = Failure.FEW_VIEWS
-    histories = sorted(histories, key=lambda history: len(history.sightings), reverse=True)
-    for history in histories[:_MAX_LINE_COUNT]:
+    snapshots = sorted(snapshots, key=lambda snapshot: len(snapshot.views), reverse=True)
+    for snapshot in snapshots[:_MAX_LINE_COUNT]:
         # A short track cannot refute the evidence of a long one.
-        if len(history.sightings) < max(MIN_VIEW_COUNT, len(histories[0].sightings) / 2):
+        if len(snapshot.views) < max(MIN_VIEW_COUNT, len(snapshots[0].views) / 2):
             break
-        line = collect_views(history.sightings.list_sightings(), rig)
+        line = collect_views(snapshot.views, rig)
         if isinstance(line, Failure):
             failure = line if failure is Failure.FEW_VIEWS else failure
             continue
-        max_height, errors = MAX_LETTER_HEIGHTS[history.category], _get_pose_errors(line, rig)
+        max_height, errors = MAX_LETTER_HEIGHTS[snapshot.category], _get_pose_errors(line, rig)
         intersection = intersect_rays(line.views, errors)
         if intersection and intersection.is_consistent:
             return _accept_intersection(line, intersection, max_height, rig)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..results import Sign, SignEvent
-from ..signs.observations import FrameInfo
-from ..tracking.signs.track import SignTrack
+from ..tracking.clock import FrameInfo
+from ..tracking.signs.snapshots import SignSnapshot, SnapshotEvent, TrackedSigns
 from .camera import CameraModel
 from .estimate import Estimate, estimate_position
 from .failures import Failure
@@ -28,6 +27,8 @@ _MAX_CAMERA_COUNT = 256
 _BUDGET_FRAMES, _BUDGET_SECONDS, _MAX_BUDGET = 22, 1.5, 3.0
 _MIN_SIZE_CHANGE, _MAX_INTERVAL_SECONDS = math.log(1.25), 2.0
 """An estimate is due after this change of the sign's log size, or after this time."""
+_POSE_DELAY_NS = SECOND_NS
+"""The poses of the latest frame may not have arrived yet."""
 _VEHICLE_FAILURES = Failure.MOVING, Failure.POSSIBLY_MOVING
 
 
@@ -46,9 +47,7 @@ class _SignState:
 
 
 class SignLocator:
-    def __init__(self, get_track: Callable[[int], SignTrack]) -> None:
-        """`get_track` gives the track of a sign that is in view or has just ended, by its id."""
-        self._get_track = get_track
+    def __init__(self) -> None:
         self._map = SignMap()
         self._states: dict[int, _SignState] = {}
         self._time_s = 0.0
@@ -82,69 +81,66 @@ class SignLocator:
                 pose.frame_id, frame_id, self._get_stamp_ns(info), pose.position, pose.orientation
             )
 
-    def locate_signs(
-        self, signs: list[Sign], events: list[SignEvent]
-    ) -> tuple[list[Sign], list[SignEvent]]:
-        """`signs` and `events` with positions. A sign that gains or loses its own is `updated`."""
-        if not (self._poses and self._cameras) and not self._states:
-            return signs, [self._locate_event(event) for event in events]
-        due_id = self._select_due_sign(signs)
-        for sign_id in find_speed_rows(signs):
-            self._get_state(sign_id).is_in_speed_row = True
-        has_changed = due_id is not None and self._update_estimate(due_id)
-        signs = [self._add_position(sign) for sign in signs]
-        if has_changed and all(event.sign.id != due_id for event in events):
-            events = [*events, *(SignEvent("updated", x) for x in signs if x.id == due_id)]
-        return signs, [self._locate_event(event) for event in events]
+    def locate_signs(self, tracked: TrackedSigns) -> tuple[list[Sign], list[SignEvent]]:
+        """The signs and the events of `tracked`, with positions."""
+        if (self._poses and self._cameras) or self._states:
+            snapshots = {snapshot.sign.id: snapshot for snapshot in tracked.signs}
+            for sign_id in find_speed_rows([snapshot.sign for snapshot in tracked.signs]):
+                self._get_state(snapshots[sign_id]).is_in_speed_row = True
+            due = max(tracked.signs, key=self._compute_update_priority, default=None)
+            if due and self._budget >= 1 and self._compute_update_priority(due) >= 1:
+                self._budget -= 1
+                self._update_estimate(due)
+        signs = [self._add_position(snapshot.sign) for snapshot in tracked.signs]
+        return signs, [self._locate_event(event) for event in tracked.events]
 
-    def _select_due_sign(self, signs: list[Sign]) -> int | None:
-        """The id of the sign whose view has changed most since its last estimate, if any is due."""
-        if self._budget < 1 or not signs:
+    def compute_vehicle_pose(self, info: FrameInfo) -> tuple[complex, complex] | None:
+        """The camera's horizontal position and unit heading in the frame `info`, as x + yj."""
+        if not (self._poses and self._cameras):
             return None
-        urgency, sign_id = max((self._compute_urgency(sign.id), sign.id) for sign in signs)
-        self._budget -= urgency >= 1
-        return sign_id if urgency >= 1 else None
+        stamps_ns = np.array([self._get_stamp_ns(info) - _POSE_DELAY_NS])
+        trajectory = self._poses.compute_trajectory(self._cameras[-1][1].frame_id, stamps_ns)
+        if not trajectory or not np.isfinite(pose := trajectory.poses[0]).all():
+            return None
+        return complex(*pose[:2, 3]), complex(np.exp(1j * np.angle(complex(*pose[:2, 2]))))
 
-    def _compute_urgency(self, sign_id: int) -> float:
-        state, log_size = self._get_state(sign_id), math.log(self._get_track(sign_id).box.size)
+    def _compute_update_priority(self, track: SignSnapshot) -> float:
+        """How much the sign's view has changed since its last estimate. From 1, another is due."""
+        state = self._get_state(track)
         return max(
-            abs(log_size - state.attempt_log_size) / _MIN_SIZE_CHANGE,
+            abs(math.log(track.box.size) - state.attempt_log_size) / _MIN_SIZE_CHANGE,
             (self._time_s - state.attempt_time_s) / _MAX_INTERVAL_SECONDS,
         )
 
-    def _get_state(self, sign_id: int) -> _SignState:
-        if sign_id not in self._states:
-            track = self._get_track(sign_id)
-            self._states[sign_id] = _SignState(track.first.time_s, math.log(track.box.size))
-        return self._states[sign_id]
+    def _get_state(self, track: SignSnapshot) -> _SignState:
+        initial = _SignState(track.first.time_s, math.log(track.box.size))
+        return self._states.setdefault(track.sign.id, initial)
 
-    def _locate_event(self, event: SignEvent) -> SignEvent:
+    def _locate_event(self, event: SnapshotEvent) -> SignEvent:
+        track, sign = event.snapshot, event.snapshot.sign
         if event.kind != "ended":
-            return replace(event, sign=self._add_position(event.sign))
-        sign = event.sign
-        result = None if event.is_withdrawn else self._make_final_estimate(sign.id)
+            return SignEvent(event.kind, self._add_position(sign))
+        result = None if event.is_withdrawn else self._make_final_estimate(track)
         self._states.pop(sign.id, None)
         if isinstance(result, Estimate):
-            sign = replace(sign, position=result.position, geo_position=result.geo_position)
+            sign = _apply_estimate(sign, result)
             if not result.geo_position and self._poses and self._poses.has_fixes:
                 sign = replace(sign, position_failure=Failure.FIX_GAP.value)
-            track = self._get_track(sign.id)
             times_s = track.first.time_s, track.last.time_s
             sign = replace(sign, map_point=self._map.add_sign(sign, result, times_s))
         elif result:
             sign = replace(sign, position_failure=result.value)
         if result is Failure.MOVING:
-            return SignEvent("ended", replace(sign, lines=[], score=0.0), is_withdrawn=True)
-        return replace(event, sign=sign)
+            sign = replace(sign, lines=[], score=0.0, kind=None, value=None, unit=None)
+        return SignEvent("ended", sign, event.is_withdrawn or result is Failure.MOVING)
 
     def _add_position(self, sign: Sign) -> Sign:
-        if (state := self._states.get(sign.id)) and (estimate := state.estimate):
-            return replace(sign, position=estimate.position, geo_position=estimate.geo_position)
-        return sign
+        state = self._states.get(sign.id)
+        return _apply_estimate(sign, state.estimate) if state and state.estimate else sign
 
-    def _make_final_estimate(self, sign_id: int) -> Estimate | Failure:
-        self._update_estimate(sign_id)
-        state, track = self._states[sign_id], self._get_track(sign_id)
+    def _make_final_estimate(self, track: SignSnapshot) -> Estimate | Failure:
+        self._update_estimate(track)
+        state = self._get_state(track)
         rig, result = self._make_rig(track.last.size), state.result
         if isinstance(rig, Failure) or result is Failure.MOVING:
             return result
@@ -161,15 +157,13 @@ class SignLocator:
             return Failure.FROZEN_FIXES
         return estimate_rough_position(track, rig)
 
-    def _update_estimate(self, sign_id: int) -> bool:
-        """Estimate the position again. Returns whether it appeared or vanished."""
-        track, state = self._get_track(sign_id), self._get_state(sign_id)
-        rig, previous = self._make_rig(track.last.size), state.estimate
+    def _update_estimate(self, track: SignSnapshot) -> None:
+        state, rig = self._get_state(track), self._make_rig(track.last.size)
         if isinstance(rig, Failure):
-            state.result = previous or rig
-            return False
+            state.result = state.estimate or rig
+            return
         state.attempt_time_s, state.attempt_log_size = self._time_s, math.log(track.box.size)
-        result = estimate_position(track.accepted_histories, rig)
+        result = estimate_position(track.lines, rig)
         # With a camera that looks backwards, or a time-lapse video, every sign appears to move.
         if result is Failure.MOVING and not (
             self._has_triangulated or rig.poses.has_mount(rig.frame_id)
@@ -179,7 +173,6 @@ class SignLocator:
         result = _select_result(state.result, result, stamps_ns, rig)
         is_low = isinstance(result, Estimate) and result.elevation < MAX_STICKER_ELEVATION
         state.result = Failure.MOVING if is_low and state.is_in_speed_row else result
-        return (previous is None) != (state.estimate is None)
 
     def _make_rig(self, image_size: tuple[int, int]) -> Rig | Failure:
         if not self._cameras:
@@ -208,6 +201,15 @@ class SignLocator:
         if self._poses is self._own_poses:
             return round(info.time_s * SECOND_NS)
         return info.stamp_ns or 0
+
+
+def _apply_estimate(sign: Sign, estimate: Estimate) -> Sign:
+    """A sign is taken to face the position from which it was first seen."""
+    front = -estimate.geo_direction if estimate.geo_position else 0j
+    facing = round(math.degrees(math.atan2(front.real, front.imag))) % 360 if front else None
+    return replace(
+        sign, position=estimate.position, geo_position=estimate.geo_position, facing=facing
+    )
 
 
 def _select_result(

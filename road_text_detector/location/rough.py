@@ -9,14 +9,13 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from ..geometry import Box
-from ..tracking.lines.history import LineHistory
-from ..tracking.signs.track import SignTrack
+from ..tracking.signs.snapshots import LineSnapshot, SignSnapshot
 from ..tracking.signs.views import LineView
 from .estimate import Estimate, make_positions
 from .failures import Failure
 from .time_series import SECOND_NS
 from .vehicles import MAX_LETTER_HEIGHTS
-from .views import MAX_SPAN_SECONDS, Rig, measure_sightings
+from .views import MAX_SPAN_SECONDS, Rig, measure_line_views
 
 _HEIGHT_MEAN, _HEIGHT_STD = 0.3, 0.27
 """Of a line, as fractions of the maximum letter height of its category."""
@@ -35,16 +34,16 @@ class _Approach(NamedTuple):
     """In metres: the range at which the letters would have their maximum height."""
 
 
-def is_followed(track: SignTrack, rig: Rig) -> bool:
+def is_followed(track: SignSnapshot, rig: Rig) -> bool:
     """Whether a line has kept its size for longer than fixed text could."""
-    history, approach = _select_history(track), _measure_approach(track, rig)
-    if not (history and approach and len(history.sightings)):
+    snapshot, approach = _select_snapshot(track), _measure_approach(track, rig)
+    if not (snapshot and approach and len(snapshot.views)):
         return False
-    sizes = [Box.enclose_polygon(s.polygon).size for s in history.sightings.list_sightings()]
+    sizes = [Box.enclose_polygon(s.polygon).size for s in snapshot.views]
     if max(sizes) > _MAX_STATIONARY_GROWTH * min(sizes):
         return False
-    # The sightings keep only the latest of equal views, so they do not show the duration.
-    seconds = min(history.detection_count * track.last.interval_s, MAX_SPAN_SECONDS)
+    # The views keep only the latest of equal views, so they do not show the duration.
+    seconds = min(snapshot.detection_count * track.last.interval_s, MAX_SPAN_SECONDS)
     last_ns = int(approach.stamps_ns[-1])
     first_ns = max(rig.get_stamp_ns(track.first), last_ns - round(seconds * SECOND_NS))
     trajectory = rig.poses.compute_trajectory(rig.frame_id, np.array([first_ns, last_ns]))
@@ -54,7 +53,7 @@ def is_followed(track: SignTrack, rig: Rig) -> bool:
     return bool(travel > _MAX_RANGE_COUNT * approach.max_ranges.max())
 
 
-def has_frozen_fixes(track: SignTrack, rig: Rig) -> bool:
+def has_frozen_fixes(track: SignSnapshot, rig: Rig) -> bool:
     """Whether the text grows or shrinks during a time in which the fixes show no motion."""
     approach = _measure_approach(track, rig)
     if not (approach and (trajectory := rig.poses.compute_gps_trajectory(approach.stamps_ns))):
@@ -66,7 +65,7 @@ def has_frozen_fixes(track: SignTrack, rig: Rig) -> bool:
     return bool((has_grown & (np.abs(points[:, None] - points) < _MIN_TRAVEL)).any())
 
 
-def estimate_rough_position(track: SignTrack, rig: Rig) -> Estimate | Failure:
+def estimate_rough_position(track: SignSnapshot, rig: Rig) -> Estimate | Failure:
     """Along the nearest view's ray, or without a heading at the vehicle. It needs GPS."""
     if not (approach := _measure_approach(track, rig)):
         return Failure.FEW_VIEWS
@@ -92,18 +91,18 @@ def estimate_rough_position(track: SignTrack, rig: Rig) -> Estimate | Failure:
     )
 
 
-def _select_history(track: SignTrack) -> LineHistory | None:
-    return max(track.accepted_histories, key=lambda history: len(history.sightings), default=None)
+def _select_snapshot(track: SignSnapshot) -> LineSnapshot | None:
+    return max(track.lines, key=lambda snapshot: len(snapshot.views), default=None)
 
 
-def _measure_approach(track: SignTrack, rig: Rig) -> _Approach | None:
-    if (history := _select_history(track)) is None:
+def _measure_approach(track: SignSnapshot, rig: Rig) -> _Approach | None:
+    if (snapshot := _select_snapshot(track)) is None:
         return None
-    # A line that always touches the image's border has no sightings.
-    sightings = history.sightings.list_sightings() or [LineView(track.last, history.polygon, None)]
-    sightings, _, rays, angles = measure_sightings(sightings, rig)
+    # A line that always touches the image's border has no views.
+    line_views = snapshot.views or (LineView(track.last, snapshot.polygon, None),)
+    selected, _, rays, angles = measure_line_views(line_views, rig)
     if not (is_valid := np.isfinite(angles.sum(axis=1))).any():
         return None
-    stamps_ns = np.array([rig.get_stamp_ns(sighting.info) for sighting in sightings])
-    max_ranges = MAX_LETTER_HEIGHTS[history.category] / np.maximum(angles.min(axis=1), 1e-4)
+    stamps_ns = np.array([rig.get_stamp_ns(line_view.info) for line_view in selected])
+    max_ranges = MAX_LETTER_HEIGHTS[snapshot.category] / np.maximum(angles.min(axis=1), 1e-4)
     return _Approach(stamps_ns[is_valid], rays[is_valid, 0], max_ranges[is_valid])

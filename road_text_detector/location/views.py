@@ -1,4 +1,4 @@
-"""A line's sightings as rays and poses."""
+"""A line's views as rays and poses."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..signs.observations import FrameInfo
+from ..tracking.clock import FrameInfo
 from ..tracking.signs.views import LineView
 from .camera import CameraModel
 from .failures import Failure
@@ -52,25 +52,25 @@ class LineViews(NamedTuple):
     """The angular side of a square with the area of the sign's box."""
 
 
-def measure_sightings(
-    sightings: Sequence[LineView], rig: Rig
+def measure_line_views(
+    line_views: Sequence[LineView], rig: Rig
 ) -> tuple[list[LineView], np.ndarray, np.ndarray, np.ndarray]:
-    """A bounded number of `sightings`, their sizes in pixels, their rays and their angular sizes.
+    """A bounded number of `views`, their sizes in pixels, their rays and their angular sizes.
 
     A size is a width and a height. The rays are those of `_compute_rays`.
     """
-    first_time_s = sightings[-1].info.time_s - MAX_SPAN_SECONDS
-    selected, sizes = _select_sightings([s for s in sightings if s.info.time_s >= first_time_s])
+    first_time_s = line_views[-1].info.time_s - MAX_SPAN_SECONDS
+    selected, sizes = _select_line_views([s for s in line_views if s.info.time_s >= first_time_s])
     rays = _compute_rays(selected, rig)
     return selected, sizes, rays, np.linalg.norm(rays[:, 1:5:2] - rays[:, 2:5:2], axis=2)
 
 
-def collect_views(sightings: Sequence[LineView], rig: Rig) -> LineViews | Failure:
+def collect_views(line_views: Sequence[LineView], rig: Rig) -> LineViews | Failure:
     """A bounded number of the views that have a pose."""
-    sightings, pixel_sizes, rays, angles = measure_sightings(sightings, rig)
-    if (count := len(sightings)) < MIN_VIEW_COUNT:
+    line_views, pixel_sizes, rays, angles = measure_line_views(line_views, rig)
+    if (count := len(line_views)) < MIN_VIEW_COUNT:
         return Failure.FEW_VIEWS
-    stamps_ns = np.array([rig.get_stamp_ns(sighting.info) for sighting in sightings])
+    stamps_ns = np.array([rig.get_stamp_ns(line_view.info) for line_view in line_views])
     query_stamps_ns = np.concatenate([stamps_ns, stamps_ns - _RATE_INTERVAL_NS])
     if not (trajectory := rig.poses.compute_trajectory(rig.frame_id, query_stamps_ns)):
         return rig.poses.find_failure(rig.frame_id)
@@ -89,7 +89,9 @@ def collect_views(sightings: Sequence[LineView], rig: Rig) -> LineViews | Failur
             point_covariance=trajectory.point_covariance[indices][:, indices],
             heading_covariance=trajectory.heading_covariance[indices][:, indices],
         )
-    outline_pixels = np.array([s.outline.size if s.outline else np.nan for s in sightings])[indices]
+    outline_pixels = np.array([s.outline.size if s.outline else np.nan for s in line_views])[
+        indices
+    ]
     outline_sizes = outline_pixels * angles[:, 1] / pixel_sizes[:, 1]
     outline_rays = rays[:, 5] + 0 * outline_sizes[:, None]
     return LineViews(
@@ -97,9 +99,9 @@ def collect_views(sightings: Sequence[LineView], rig: Rig) -> LineViews | Failur
     )
 
 
-def _select_sightings(sightings: Sequence[LineView]) -> tuple[list[LineView], np.ndarray]:
+def _select_line_views(line_views: Sequence[LineView]) -> tuple[list[LineView], np.ndarray]:
     """Those with the line's usual shape, and their widths and heights in pixels."""
-    polygons = np.array([sighting.polygon for sighting in sightings], float)
+    polygons = np.array([line_view.polygon for line_view in line_views], float)
     sizes = np.maximum(np.linalg.norm(polygons[:, 1:3] - polygons[:, :2], axis=2), 1)
     aspects = np.log(sizes[:, 0] / sizes[:, 1])
     indices = np.flatnonzero(
@@ -108,16 +110,16 @@ def _select_sightings(sightings: Sequence[LineView]) -> tuple[list[LineView], np
     if len(indices) > _MAX_VIEW_COUNT:  # most of the parallax is in the last views
         surplus, steps = len(indices) - _MAX_VIEW_COUNT, np.arange(_MAX_VIEW_COUNT)
         indices = indices[steps + (surplus * np.sqrt(steps / steps[-1])).astype(int)]
-    return [sightings[index] for index in indices.tolist()], sizes[indices]
+    return [line_views[index] for index in indices.tolist()], sizes[indices]
 
 
-def _compute_rays(sightings: Sequence[LineView], rig: Rig) -> np.ndarray:
-    """For each sighting, the five rays of `_EDGE_WEIGHTS` and one to the outline's centre."""
+def _compute_rays(line_views: Sequence[LineView], rig: Rig) -> np.ndarray:
+    """For each view, the five rays of `_EDGE_WEIGHTS` and one to the outline's centre."""
     parts = []
-    for camera, items in groupby(sightings, lambda sighting: rig.get_camera(sighting.info)):
+    for camera, items in groupby(line_views, lambda line_view: rig.get_camera(line_view.info)):
         group = list(items)
         pixels = np.empty((len(group), 6, 2))
-        pixels[:, :5] = _EDGE_WEIGHTS @ np.array([sighting.polygon for sighting in group])
+        pixels[:, :5] = _EDGE_WEIGHTS @ np.array([line_view.polygon for line_view in group])
         centres = np.array([s.outline.centre if s.outline else 0j for s in group])
         pixels[:, 5, 0], pixels[:, 5, 1] = centres.real, centres.imag
         parts.append(camera.compute_rays(pixels.reshape(-1, 2), group[0].info.size))

@@ -6,7 +6,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,16 @@ class Model:
                 f"{input_count or network.sizes[0]} and {output_count or network.sizes[-1]}"
             )
         return network
+
+    def replace_part(self, part: Model) -> None:
+        """Store fine-tuned networks for the shipped model of `part.preset`."""
+        self.networks |= {f"{part.preset}.{name}": x for name, x in part.networks.items()}
+
+    def load_part(self, preset: str) -> Model | None:
+        """The shipped model of `preset` with the networks of `replace_part`, if there are any."""
+        names = [name for name in self.networks if name.startswith(f"{preset}.")]
+        networks = {name.partition(".")[2]: self.networks[name] for name in names}
+        return replace(load_model("", preset), networks=networks, name=self.name) if names else None
 
     def to_bytes(self) -> bytes:
         """Serialise the model. Equal models give identical bytes."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from .texts import normalise_text, split_words
+from ..texts import normalize_text, split_words
 
 _MAX_WORD_GAP, _MAX_LETTER_GAP = 1.3, 0.15
 """In line heights, from the end of a box."""
@@ -12,13 +12,13 @@ _MAX_WORD_GAP, _MAX_LETTER_GAP = 1.3, 0.15
 
 def is_fragment(part: str, whole: str) -> bool:
     """Whether the words of `part` are consecutive words of `whole`, or all of them."""
-    words, key = [normalise_text(word) for word in split_words(whole)], normalise_text(part)
+    words, key = split_words(whole), normalize_text(part)
     return any(key in accumulate(words[start:]) for start in range(len(words)))
 
 
 def is_minor_extension(part: str, whole: str) -> bool:
     """Whether `whole` adds only one character to `part`, as a misread border or arrow does."""
-    return len(normalise_text(whole)) - len(normalise_text(part)) == 1
+    return len(normalize_text(whole)) - len(normalize_text(part)) == 1
 
 
 def is_cut_from(part: str, clearances: tuple[float, float], whole: str) -> bool:
@@ -26,8 +26,8 @@ def is_cut_from(part: str, clearances: tuple[float, float], whole: str) -> bool:
 
     `clearances` are those of the reading that gave `part`.
     """
-    key, whole_key = normalise_text(part), normalise_text(whole)
-    word_ends = {*accumulate(len(normalise_text(word)) for word in split_words(whole))}
+    key, whole_key = normalize_text(part), normalize_text(whole)
+    word_ends = {*accumulate(map(len, split_words(whole)))}
 
     def has_rest(index: int, clearance: float) -> bool:
         max_gap = _MAX_WORD_GAP if index in word_ends else _MAX_LETTER_GAP

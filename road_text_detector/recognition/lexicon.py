@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 
-from .texts import is_word_character, normalise_text
+from ..texts import is_word_character, normalize_text
 
 _CONFUSABLE_GROUPS = ("il1jtf", "oaec0d", "nhmr", "uvy", "s5", "gq9", "z2")
 _SKELETON = str.maketrans({c: group[0] for group in _CONFUSABLE_GROUPS for c in group})
@@ -25,7 +25,7 @@ class Lexicon:
 
     def __init__(self, words: Iterable[str]) -> None:
         self._spellings = {
-            normalise_text(word): word for word in words if not any(map(str.isnumeric, word))
+            normalize_text(word): word for word in words if not any(map(str.isnumeric, word))
         }
         self._alphabet = sorted({letter for key in self._spellings for letter in key})
         self._keys_by_skeleton = defaultdict(list)
@@ -45,7 +45,7 @@ class Lexicon:
         )
 
     def _correct_word(self, word: str, is_confident: bool) -> str:
-        key = normalise_text(word)
+        key = normalize_text(word)
         is_number = sum(map(str.isdigit, key)) > len(key) / 5 or _ROMAN_NUMERAL.fullmatch(word)
         if len(key) < _MIN_WORD_LENGTH or is_number or key in self._spellings:
             return word

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..texts import SPEED_VALUES, normalize_text
 from .alphabet import MARKS, UPSIDE_DOWN
 from .crops import LineCrop
 from .ctc import decode_lattice
@@ -17,7 +18,6 @@ from .network_layout import MARGIN_ALONG, STEP_WIDTH
 from .posterior import compute_posterior
 from .ppocr import convert_to_logical_order
 from .recogniser import Recogniser, load_built_in_recogniser
-from .texts import SPEED_VALUES, normalise_text
 
 CONFIDENT_SCORE = 0.9
 _MIN_PROBABILITY = 0.005
@@ -47,7 +47,7 @@ def sum_by_key(probabilities: dict[str, float]) -> dict[str, float]:
     """The probability of each normalised text, without the empty one."""
     sums: dict[str, float] = defaultdict(float)
     for text, probability in probabilities.items():
-        sums[normalise_text(text)] += probability
+        sums[normalize_text(text)] += probability
     sums.pop("", None)
     return dict(sums)
 

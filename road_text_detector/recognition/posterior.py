@@ -6,9 +6,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ..texts import NUMBER
 from .alphabet import fold_homoglyphs
 from .ctc import Hypothesis
-from .texts import NUMBER
 
 UNLISTED_LOG_PRIOR = -2.5
 """The prior of the texts that the beam search has pruned, relative to the mean of the others."""

@@ -55,12 +55,18 @@ class BuiltInRecogniser:
 
 
 @cache
-def load_built_in_recogniser() -> BuiltInRecogniser:
+def _load_shipped_recogniser() -> BuiltInRecogniser:
     return BuiltInRecogniser(load_model("", MODEL_NAME))
 
 
-def create_recogniser(settings: Reading) -> Recogniser:
-    return PpocrRecogniser(settings) if settings.uses_ppocr else load_built_in_recogniser()
+def load_built_in_recogniser(model: Model | None = None) -> BuiltInRecogniser:
+    """The shipped recogniser, unless the detector's `model` holds a fine-tuned one."""
+    part = model and model.load_part(MODEL_NAME)
+    return BuiltInRecogniser(part) if part else _load_shipped_recogniser()
+
+
+def create_recogniser(settings: Reading, model: Model | None = None) -> Recogniser:
+    return PpocrRecogniser(settings) if settings.uses_ppocr else load_built_in_recogniser(model)
 
 
 def get_crop_height(settings: Reading) -> int:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 
-from ..enumerations import DIRECTIONS
+from ..enumerations import DIRECTIONS, Direction
 from ..nn.layers import Network, compute_logit
 from ..nn.model import load_model
 from .panels.regions import PanelRegion
@@ -16,6 +19,9 @@ MODEL_NAME = "arrows"
 _MIN_LOGIT = compute_logit(0.85)
 _MIN_LETTER_LIKE_LOGIT = compute_logit(0.995)
 """The threshold for a symbol at the end of a text line, or next to a letter."""
+_MIN_FINGER_POST_ASPECT = 2.0
+_MIN_POINT_GAP = 0.15
+"""From a pointed end to the corners of the panel's rectangle, as a fraction of its height."""
 
 MIRRORED_DIRECTIONS = -np.arange(len(DIRECTIONS)) % len(DIRECTIONS)
 """For each direction, the index of its mirror image about the vertical axis."""
@@ -23,6 +29,15 @@ MIRRORED_FEATURES = np.append(
     np.arange(PATCH_SIZE**2).reshape(PATCH_SIZE, PATCH_SIZE)[:, ::-1], PATCH_SIZE**2
 )
 """The permutation of a symbol's features that gives its mirror image."""
+
+
+@dataclass(frozen=True)
+class Arrow:
+    direction: Direction
+    box: list[float]
+    """Left, top, right and bottom. The heads of a forked arrow share it."""
+    region_box: list[float]
+    """Of the part of the sign that the arrow stands on."""
 
 
 def compute_direction_logits(network: Network, features: np.ndarray) -> np.ndarray:
@@ -45,17 +60,39 @@ class ArrowClassifier:
 
     def find_arrows(
         self, pixels: np.ndarray, regions: list[PanelRegion], line_boxes: np.ndarray
-    ) -> list[str]:
-        """The directions of the arrows on `regions`, in the order of `DIRECTIONS`."""
-        found: set[str] = set()
+    ) -> list[Arrow]:
+        """An arrow for each head on `regions`, and for the point of a finger post."""
+        arrows = []
         for region in regions:
-            features, is_letter_like = extract_symbols(pixels, region, line_boxes)
-            if len(features):
-                logits = compute_direction_logits(self._network, features).tolist()
-                for row, is_low_confidence in zip(logits, is_letter_like.tolist(), strict=True):
-                    threshold = _MIN_LETTER_LIKE_LOGIT if is_low_confidence else _MIN_LOGIT
-                    if max(row) > threshold:
-                        found.update(
-                            d for d, v in zip(DIRECTIONS, row, strict=True) if v > _MIN_LOGIT
-                        )
-        return [direction for direction in DIRECTIONS if direction in found]
+            features, is_letter_like, boxes = extract_symbols(pixels, region, line_boxes)
+            logits = compute_direction_logits(self._network, features) if len(features) else ()
+            for row, is_near_letter, box in zip(
+                logits, is_letter_like, boxes.tolist(), strict=True
+            ):
+                if row.max() > (_MIN_LETTER_LIKE_LOGIT if is_near_letter else _MIN_LOGIT):
+                    indices = np.flatnonzero(row > _MIN_LOGIT)
+                    arrows += [Arrow(DIRECTIONS[i], box, [*region.bounds]) for i in indices]
+            if region.hull is not None and (direction := _find_point(region.hull)):
+                arrows.append(Arrow(direction, [*region.bounds], [*region.bounds]))
+        return arrows
+
+
+def _find_point(hull: np.ndarray) -> Direction | None:
+    """The side on which a long panel ends in a point, while its other end is straight."""
+    (x, y), (width, height), degrees = cv2.minAreaRect(hull.astype(np.float32))
+    degrees += 90 * (width < height)
+    width, height = max(width, height), min(width, height)
+    rotation = np.exp(-1j * np.radians((degrees + 90) % 180 - 90))
+    if width < _MIN_FINGER_POST_ASPECT * height or rotation.real < 0.9:
+        return None
+    points = (hull @ (1, 1j) - complex(x, y)) * rotation
+    corners = np.array([[-1 - 1j, -1 + 1j], [1 - 1j, 1 + 1j]])
+    corners = (corners.real * width + 1j * corners.imag * height) / 2
+    contour = np.c_[points.real, points.imag].astype(np.float32)
+    gaps = [
+        [-cv2.pointPolygonTest(contour, (c.real, c.imag), True) for c in end] for end in corners
+    ]
+    for direction, (own, other) in zip(DIRECTIONS[6::-4], (gaps, gaps[::-1]), strict=True):
+        if min(own) > _MIN_POINT_GAP * height > 2 * min(other):
+            return direction
+    return None

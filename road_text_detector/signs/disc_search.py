@@ -26,6 +26,8 @@ _REACH_RADII = 4
 """The search needs up to 2.6 radii around a ring. The rest allows for its motion."""
 _MAX_CANDIDATES = 4096
 _DIGIT_BOX = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.65, 0.52)
+_OUTLINE = np.exp(1j * np.radians(np.arange(-135, 225, 30)))
+_OUTER_RADIUS = 1.15
 _RAY_COUNT = 16
 _STEPS = np.arange(_RAY_COUNT).reshape(4, 4).T.ravel()
 # Each pattern is for a ring, and then for a struck disc, whose bar rises to the right at 45°.
@@ -64,6 +66,10 @@ class Disc(NamedTuple):
         return TextLine(
             polygon.astype(np.float32), self.score / (self.score + _MIN_SCORE), axis=0.0
         )
+
+    def make_outline(self) -> np.ndarray:
+        points = self.radius * (1 if self.is_struck else _OUTER_RADIUS) * _OUTLINE
+        return (np.c_[points.real, points.imag] + (self.x, self.y)).astype(np.float32)
 
     def encloses_line(self, line: TextLine) -> bool:
         return (

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..frame import convert_to_bgr
 from ..geometry import Box
-from ..results import SignImages
+from ..results import SignImages, TextLine
+from .panels.finder import Panel
 
 _MAX_SIGN_SIZE = (224, 128)
 _MAX_CONTEXT_SIZE = (320, 320)
@@ -17,19 +18,19 @@ _SIGN_MARGIN = 0.08
 
 
 def extract_sign_images(
-    image: np.ndarray, outlines: Sequence[np.ndarray], private_polygons: Sequence[np.ndarray]
+    image: np.ndarray, lines: Sequence[TextLine], panels: Sequence[Panel], shows_all_text: bool
 ) -> list[SignImages]:
-    """The images of each of `outlines`, in none of which `private_polygons` are legible."""
-    if not outlines:
+    """The images of each of `panels`. The `lines` on none are blurred, unless `shows_all_text`."""
+    if not panels:
         return []
-    image = convert_to_bgr(image)
-    for polygon in private_polygons:
-        box = Box.enclose_polygon(polygon)
+    image, on_panel = convert_to_bgr(image), {i for panel in panels for i in panel.line_indices}
+    for index in () if shows_all_text else sorted(set(range(len(lines))) - on_panel):
+        box = Box.enclose_polygon(lines[index].polygon)
         window = _get_window(image, box, 0.5 * min(box.width, box.height))
         coarse = cv2.resize(window, (2, 2), interpolation=cv2.INTER_AREA)
         window[:] = cv2.resize(coarse, window.shape[1::-1])
     context_jpeg = _encode_thumbnail(image, _MAX_CONTEXT_SIZE, 55)
-    boxes = map(Box.enclose_polygon, outlines)
+    boxes = [Box.enclose_polygon(panel.polygon) for panel in panels]
     windows = [_get_window(image, box, 2 + _SIGN_MARGIN * box.size) for box in boxes]
     frame_size = image.shape[1], image.shape[0]
     return [

@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
+from ..enumerations import KINDS
 from ..recognition.crops import LineCrop
 from ..results import SignImages, TextLine
 from .panels.finder import Panel
 
-LineOrigin = Literal["detector", "ring", "panel"]
-"""A red ring and the second search of a panel only propose a line, which reading must verify."""
-
-
-class FrameInfo(NamedTuple):
-    frame: int
-    stamp_ns: int | None
-    time_s: float
-    """Monotonic within a stream, also without stamps or with swapped ones."""
-    interval_s: float
-    """The usual time between two frames."""
-    size: tuple[int, int]
+LineOrigin = Literal["detector", "disc", "row", "plate"]
+"""The disc search, and the searches for a panel's missed rows and for a plate below a disc, only
+propose a line."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +28,8 @@ class LineObservation:
     origin: LineOrigin = "detector"
     is_non_text: bool = False
     """Whether the recogniser vetoes a line that is not read."""
+    kinds: np.ndarray = field(default_factory=lambda: np.full(len(KINDS), 1 / len(KINDS)))
+    """The probability of each of `KINDS`, by the appearance of the line's sign."""
 
 
 @dataclass(frozen=True, eq=False)

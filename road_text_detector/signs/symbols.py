@@ -44,13 +44,13 @@ Grid = tuple[int, int, int]
 
 def extract_symbols(
     pixels: np.ndarray, region: PanelRegion, line_boxes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The features of each symbol on `region`, and whether it is positioned like a letter.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The features of each symbol on `region`, whether it stands like a letter, and its box.
 
     `line_boxes` is float64 of shape (n, 4, 2). Patches are upright relative to the region.
     """
     if region.hull is None:
-        return np.empty((0, FEATURE_COUNT), np.float32), np.empty(0, bool)
+        return np.empty((0, FEATURE_COUNT), np.float32), np.empty(0, bool), np.empty((0, 4))
     style = region.style
     step = style.get_step(_CELLS_PER_LINE_HEIGHT)
     (x0, y0), (x1, y1) = (region.outline if region.is_rectangular else style.box)[:2].tolist()
@@ -75,7 +75,7 @@ def _extract_symbols(
     step: int,
     min_size: float,
     tilt: float,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     min_x, min_y, max_x, max_y = _get_bounds(hull)
     left, top = max(int64(min_x), 0) - step, max(int64(min_y), 0) - step
     width = max((min(int64(max_x), pixels.shape[2] - 1) - left) // step + 2, 2)
@@ -109,16 +109,18 @@ def _extract_symbols(
         if not is_enclosed:
             selected[count], is_letter_like[count] = label, zone == _LINE_END or has_neighbour
             count += 1
-    features = np.empty((count, FEATURE_COUNT), np.float32)
+    features, boxes = np.empty((count, FEATURE_COUNT), np.float32), np.empty((count, 4))
     for i in range(count):
         x0, y0, x1, y1 = _get_box(components, selected[i])
+        boxes[i, 0], boxes[i, 1] = left + x0 * step, top + y0 * step
+        boxes[i, 2], boxes[i, 3] = left + (x1 + 1) * step, top + (y1 + 1) * step
         background = backgrounds[(y0 + y1) // 2 // _BLOCK_SIZE, (x0 + x1) // 2 // _BLOCK_SIZE]
         peak = max(components[selected[i], _PEAK_LUMA], background + 1)
         luma_range = polarity * background, polarity * peak
         _sample_patch(
             pixels, grid, luma_range, labels, (x0, y0, x1, y1), selected[i], tilt, features[i]
         )
-    return features, is_letter_like[:count]
+    return features, is_letter_like[:count], boxes
 
 
 @helper

@@ -115,5 +115,5 @@ def add_sensor_noise(image: np.ndarray, random: Random) -> np.ndarray:
     """Return the BGR `image` with the coloured grain of a high gain, which demosaicing spreads."""
     noise = np.random.default_rng(random.getrandbits(32)).standard_normal((211, 223, 4), np.float32)
     noise = noise[..., :1] + random.uniform(0.2, 1.2) * noise[..., 1:]
-    noise = cv2.GaussianBlur(noise, (5, 5), random.uniform(0.3, 1), sigmaY=random.uniform(0.3, 1))
-    return _add_tiled_noise(image, noise * (random.uniform(0.5, 6) / noise.std()))
+    grain = cv2.GaussianBlur(noise, (5, 5), random.uniform(0.3, 1), sigmaY=random.uniform(0.3, 1))
+    return _add_tiled_noise(image, grain * (random.uniform(0.5, 6) / grain.std()))

@@ -32,5 +32,5 @@ def render_dashboard(scene: np.ndarray, random: Random) -> np.ndarray:
         top += len(band)
     x, y = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32))
     sag = random.uniform(0, 120) * (x / width - random.random()) ** 2
-    pixels = cv2.remap(pixels, x, y - sag, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.5, 1.8))
+    curved = cv2.remap(pixels, x, y - sag, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.GaussianBlur(curved, (0, 0), random.uniform(0.5, 1.8))

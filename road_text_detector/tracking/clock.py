@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from typing import NamedTuple
 
 _DEFAULT_INTERVAL_S = 1 / 30
 _MAX_JITTER_INTERVALS = 2.5
@@ -11,6 +12,16 @@ _MIN_GAP_S = 1.0
 _MIN_GAP_INTERVALS = 4
 _INITIAL_STEP_RANGE_S = (-0.6, 2.5)
 """The steps that count as continuous while the interval is unknown."""
+
+
+class FrameInfo(NamedTuple):
+    frame: int
+    stamp_ns: int | None
+    time_s: float
+    """Monotonic within a stream, also without stamps or with swapped ones."""
+    interval_s: float
+    """The usual time between two frames."""
+    size: tuple[int, int]
 
 
 class StreamClock:

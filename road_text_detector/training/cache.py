@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class TrainingCache:
 
         def write_arrays() -> list[tuple[np.dtype, tuple[int, ...]]]:
             with ExitStack() as stack:
-                files, layouts = [], []
+                files: list[BinaryIO] = []
                 for part in generate_parts():
                     if not files:
                         layouts = [(array.dtype, array.shape[1:]) for array in part]

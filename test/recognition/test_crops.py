@@ -5,10 +5,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from road_text_detector.tracking.lines.averaging import CropBuffer
 from support.reading import render_line
 
 from road_text_detector.recognition.crops import extract_crop
-from road_text_detector.tracking.lines.averaging import CropBuffer
 
 
 def add_noise(image, sigma, random):

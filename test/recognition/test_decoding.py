@@ -11,7 +11,7 @@ from road_text_detector.recognition.alphabet import CLASS_INDICES, GLYPHS
 from road_text_detector.recognition.ctc import build_lattice, decode_lattice
 from road_text_detector.recognition.posterior import compute_posterior
 from road_text_detector.recognition.recogniser import load_built_in_recogniser
-from road_text_detector.recognition.texts import NUMBER
+from road_text_detector.texts import NUMBER
 
 
 def decode_steps(steps):

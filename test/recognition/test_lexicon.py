@@ -6,7 +6,7 @@ import pytest
 from road_text_detector import InputError
 from road_text_detector.io.lexicon import read_lexicon
 from road_text_detector.recognition.lexicon import Lexicon
-from road_text_detector.recognition.texts import normalise_text
+from road_text_detector.texts import normalize_text
 
 LEXICON = Lexicon(
     ["Valencia", "Oviedo", "Córdoba", "Lugo", "Lago", "XVIII", "A100", "Soil", "Bonn"]
@@ -76,4 +76,4 @@ def test_word_with_vowel_marks_stays_whole(tmp_path, word, misread):
 
 
 def test_normalisation_keeps_numbers_apart():
-    assert normalise_text("7,5 t") == normalise_text("7.5T") != normalise_text("75 t")
+    assert normalize_text("7,5 t") == normalize_text("7.5T") != normalize_text("75 t")

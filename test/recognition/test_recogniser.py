@@ -10,7 +10,7 @@ from support.reading import read_line, read_rendered_text, render_line
 from support.streams import BLACK, WHITE, paste_panel, render_panel, render_road, run_stream
 
 from road_text_detector import Config, InputError, Pipeline
-from road_text_detector.recognition.texts import NUMBER, normalise_text
+from road_text_detector.texts import NUMBER, normalize_text
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_upside_down_text_is_read(text):
     [("27 ↗", "27"), ("150 m ↑", "150 m"), ("↑500 m↑", "500 m"), ("← Lugo", "Lugo")],
 )
 def test_arrows_are_ignored(text, expected):
-    assert normalise_text(read_rendered_text(text)) == normalise_text(expected)
+    assert normalize_text(read_rendered_text(text)) == normalize_text(expected)
 
 
 @pytest.mark.parametrize("text", ["שדה תעופה", "თბილისი", "مطار", "A1 תל אביב"])

@@ -34,10 +34,15 @@ class StreamSearch:
         self._previous: tuple[tuple[int, ...], int | None, np.ndarray] | None = None
 
     def analyse_image(
-        self, image: np.ndarray, thumbnail: np.ndarray, stamp_ns: int | None, frame_count: int
+        self,
+        image: np.ndarray,
+        thumbnail: np.ndarray,
+        stamp_ns: int | None,
+        frame_count: int,
+        is_still: bool,
     ) -> Analysis:
         """Detect the lines of the uint8 `image`, `frame_count` frames after the previous one."""
-        if self._part_count == 1:
+        if self._part_count == 1 or is_still:
             return self._detector.analyse(image)
         frame = self._detector.prepare_frame(image)
         self._origin = frame.origin

@@ -46,9 +46,16 @@ def serialize_sign(source: str, sign: Sign) -> dict[str, Any]:
         "frame": sign.frame,
         "polygon": _serialize_polygon(sign.polygon),
         "score": round(sign.score, 4),
-        "lines": [_serialize_text(line) for line in sign.lines],
+        "lines": [
+            _serialize_text(x) | {k: v for k in ("role", "arrow") if (v := getattr(x, k))}
+            for x in sign.lines
+        ],
         "arrows": sign.arrows,
         "is_complete": sign.is_complete,
+    }
+    fields |= {
+        k: getattr(sign, k)
+        for k in ["kind", "value", "unit", "conditions", "exit", "distance_m", "facing"]
     }
     fields |= _serialize_location(sign)
     return {key: value for key, value in fields.items() if value is not None}

@@ -10,7 +10,7 @@ import numpy as np
 from ...frame import create_pixel_view
 from ...nn.jit import log_compilation
 from ...results import TextLine
-from ..arrows import ArrowClassifier
+from ..arrows import Arrow, ArrowClassifier
 from ..reading_order import sort_reading_order
 from .outlines import compute_depths
 from .region_groups import group_regions
@@ -27,8 +27,7 @@ class Panel:
     """
     line_indices: list[int]
     """The indices of the sign's lines, in reading order."""
-    arrows: list[str]
-    """The directions of the sign's arrows, each once."""
+    arrows: list[Arrow]
     is_outlined: bool
     """False if no panel is visible, and `polygon` is the box of the only line."""
 

@@ -32,6 +32,7 @@ _LONG_FORMATS = (
     "LLDD LLL", "L DDD LL DD", "DD-LLL-D", "DDH DDDD", "DDDH DDDD", "LL DD LL DDDD", "DD-DDD-DD",
 )  # fmt: skip
 _SHORT_FORMATS = ("LLL-DDDD", "DLLLDDD", "LLL DDD", "DDD LLL", "LL DDDDD", "DD-DD", "LLLDLDD")
+_STICKER_RINGS = (RED, RED, RED, BLACK, WHITE)
 _YELLOW, _BLUE = (30, 195, 235), (165, 70, 20)
 _PLATE_SCHEMES = 14 * [(BLACK, WHITE)] + 4 * [(BLACK, _YELLOW)] + [
     ((110, 40, 20), WHITE), ((30, 30, 150), WHITE), ((50, 90, 20), WHITE), (BLACK, (40, 150, 235)),
@@ -147,7 +148,7 @@ def draw_lorry(canvas: Canvas, fonts: Fonts, random: Random) -> None:
         )
     pitch, count = random.uniform(46, 60), random.choice([1, 1, 2, 2, 3])
     for index in range(count):
-        sticker_x, ring = np.sign(x) * index * pitch, random.choice([RED, RED, RED, BLACK, WHITE])
+        sticker_x, ring = np.sign(x) * index * pitch, random.choice(_STICKER_RINGS)
         canvas.fill_regular_polygon(sticker_x, 0, 22, 24, ring)
         canvas.fill_regular_polygon(sticker_x, 0, random.uniform(17, 20), 24, WHITE)
         canvas.paint_mask(render_speed_value(fonts, random)[:, :34], sticker_x, 0, BLACK, "other")

@@ -4,23 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ...results import TextLine
+from ...signs.arrows import Arrow
+from ...signs.context import LineContext
 from ...signs.panels.finder import Panel
 
 _MAX_SIZE_CHANGE = 0.2
 """As a fraction of the line's height, or of a third of a longer side."""
-
-
-class LineContext(NamedTuple):
-    """What the surroundings of a frame's lines show. The arrays have a row per line."""
-
-    probabilities: np.ndarray  # of each of `CATEGORIES`
-    is_private: np.ndarray
-    panels: list[Panel]
 
 
 class ContextCache:
@@ -60,4 +53,8 @@ def _move_panel(panel: Panel, previous: list[TextLine], lines: list[TextLine]) -
         return replace(panel, polygon=lines[panel.line_indices[0]].polygon)
     shifts = [complex(*lines[i].centre) - complex(*previous[i].centre) for i in panel.line_indices]
     shift = sum(shifts) / len(shifts)
-    return replace(panel, polygon=panel.polygon + np.array((shift.real, shift.imag), np.float32))
+    offsets = [shift.real, shift.imag] * 2
+    arrows = [
+        Arrow(x.direction, *np.add([x.box, x.region_box], offsets).tolist()) for x in panel.arrows
+    ]
+    return replace(panel, polygon=panel.polygon + np.array(offsets[:2], np.float32), arrows=arrows)

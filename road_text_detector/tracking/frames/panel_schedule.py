@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ...geometry import Box
 from ...signs.panels.finder import Panel
 
+_MAX_PANEL_COUNT = 12
 _MIN_GROWTH = 1.05
 _MIN_PERIOD_S, _MAX_PERIOD_S = 0.14, 1.0
 
@@ -31,7 +32,7 @@ class PanelSchedule:
             entry for entry in self._entries if 0 <= time_s - entry.searched_time_s < _MAX_PERIOD_S
         ]
         selected = []
-        for panel in panels:
+        for panel in panels[:_MAX_PANEL_COUNT]:
             box = Box.enclose_polygon(panel.polygon)
             entry = max(self._entries, key=lambda e: _compute_overlap(e.box, box), default=None)
             if entry is None or _compute_overlap(entry.box, box) < 0.3:

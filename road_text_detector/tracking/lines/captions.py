@@ -8,8 +8,6 @@ _MIN_MOVING_SECONDS = 1.0
 """A distant sign can stay within a pixel for several tenths of a second."""
 _MIN_MOVING_FRAMES = 3
 _MIN_FIXED_FRACTION = 0.6
-_MIN_SPEED = 0.1
-"""In line heights per second."""
 _BORDER_FRACTION = 0.12
 """Dashcams draw their captions within this fraction of the height from the top or the bottom."""
 
@@ -24,7 +22,6 @@ class CaptionTest:
         self._detection_count = self._fixed_count = self._displaced_count = 0
         self._moving_count, self._moving_seconds = 0, 0.0
         self._has_panel = False
-        self._previous_centre, self._velocity = first_box.centre, 0j
 
     def add_detection(
         self, box: Box, has_panel: bool, is_scene_moving: bool, interval_s: float
@@ -43,19 +40,10 @@ class CaptionTest:
         self._moving_count += is_scene_moving
         self._moving_seconds += is_scene_moving * interval_s
         self._has_panel |= has_panel
-        self._velocity += 0.2 * (
-            (box.centre - self._previous_centre) / interval_s / unit - self._velocity
-        )
-        self._previous_centre = box.centre
 
     @property
     def has_moved(self) -> bool:
         return self._displaced_count >= 2
-
-    @property
-    def is_moving(self) -> bool:
-        """Whether the line has left its first position, and has not come to rest since."""
-        return self.has_moved and abs(self._velocity) > _MIN_SPEED
 
     @property
     def is_caption_candidate(self) -> bool:

@@ -1,130 +1,112 @@
-"""What the frames of one line's track have shown: its category, its text and its appearance."""
+"""What the frames of one line's track have shown: its category, its sign's kind and its text."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
 
-from ...detection.stream.appearance import DESCRIPTOR_LENGTH
-from ...enumerations import CATEGORIES
+from ...enumerations import CATEGORIES, KINDS
 from ...geometry import Box
-from ...recognition.crops import LineCrop
-from ...recognition.texts import SPEED_VALUES
-from ...results import Category, TextLine
-from ...signs.observations import LineObservation
+from ...recognition.line_reader import LineReader
+from ...results import TextLine
+from ...signs.category.classifier import SIGN_INDEX
+from ...signs.observations import LineObservation, LineOrigin
 from ...signs.text_check import MIN_NON_TEXT_PROBABILITY
-from ..signs.views import ViewLog
+from ...texts import SPEED_VALUES
 from .captions import CaptionTest
 from .track_text import TrackText
+from .voting import VoteResult
 
-_NO_DESCRIPTOR = np.zeros(DESCRIPTOR_LENGTH, np.float32)
-_CATEGORY_DECAY = 0.98
-_MIN_SUPPORTED_PROBABILITY = 0.3
-"""The probability at which a line is on a sign, if another line of its panel is."""
 _MIN_SINGLE_READING_SCORE = 0.9
 _MIN_RELIABLE_SUPPORT = 1.3
+_END_INDEX, _MIN_END_PROBABILITY = KINDS.index("speed_limit_end"), 0.8
+
+
+class LineState(NamedTuple):
+    """A snapshot of a `LineHistory`."""
+
+    line: TextLine
+    """The latest detection, with its category and its voted text."""
+    origin: LineOrigin
+    is_text: bool
+    is_symbol: bool
+    """Whether it marks a sign that needs no text. A line that is neither is a false detection."""
+    detection_count: int
+    max_score: float
+    sign_probability: float
+    kind_weights: np.ndarray
+    """For each of `KINDS`, the probabilities of all detections, weighted by size."""
+    vote: VoteResult
+    reliable_text: str | None
+    """The text for a sign's record. In a stream, one unconfident reading is not enough."""
+    is_settled: bool
+    read_count: int
+    non_text_probability: float
+    change_count: int
+    is_upside_down: bool
+    is_caption_candidate: bool
+    is_lasting_caption_candidate: bool
+
+    @property
+    def key(self) -> int:
+        """The id of the line's track."""
+        return self.line.track or 0
+
+
+class ReadingPolicy(NamedTuple):
+    reader: LineReader
+    reads_plates: bool
 
 
 class LineHistory:
-    def __init__(self, first: LineObservation, frame_height: int, is_still: bool = False) -> None:
-        self.is_still = is_still
-        self.line = line = first.line
-        """The latest detection."""
-        self.polygon, self.box = line.polygon, Box.enclose_polygon(line.polygon)
-        """The position in the latest frame of the line's sign, detected there or not."""
-        self.detection_count, self.max_score = 0, 0.0
-        self.first_time_s, self.last_time_s = math.inf, -math.inf
-        """Of its detections on a sign."""
-        self.descriptor = _NO_DESCRIPTOR
-        self.crop: LineCrop | None = None
-        self.origin = first.origin
-        self._is_vetoed = False
+    def __init__(self, first: TextLine, frame_height: int, is_still: bool = False) -> None:
+        self._is_still, self._detection_count, self._max_score = is_still, 0, 0.0
+        self._category_weights, self._kind_weights = [0.0] * len(CATEGORIES), np.zeros(len(KINDS))
         self.text = TrackText()
-        self.sightings = ViewLog()
-        self.caption_test = CaptionTest(self.box, frame_height)
-        self.category: Category = "other"
-        self._evidence = [0.0] * len(CATEGORIES)
+        self.caption_test = CaptionTest(Box.enclose_polygon(first.polygon), frame_height)
 
-    def move_to(self, polygon: np.ndarray) -> None:
-        self.polygon, self.box = polygon, Box.enclose_polygon(polygon)
+    def add_detection(
+        self, item: LineObservation, reading: ReadingPolicy | None, interval_s: float | None = None
+    ) -> LineState:
+        """Count `item`, and read it if that is due. An isolated detection has no `interval_s`."""
+        weight = min(*item.line.size, 32) + 1
+        self._detection_count += 1
+        self._max_score = max(self._max_score, item.line.score)
+        self._kind_weights = self._kind_weights + weight * item.kinds
+        pairs = zip(self._category_weights, item.probabilities, strict=True)
+        self._category_weights = weights = [total + weight * value for total, value in pairs]
+        category = CATEGORIES[weights.index(max(weights))]
+        category = "other" if category == "sign" and self.caption_test.is_caption else category
+        may_have_text = reading and (reading.reads_plates or category != "plate")
+        if reading and may_have_text and item.crop:
+            if interval_s is None:
+                self.text.offer_isolated_crop(reading.reader, item.crop)
+            else:
+                self.text.offer_crop(reading.reader, item.crop, item.descriptor, interval_s)
+        vote = self.text.vote.result if may_have_text else VoteResult()
+        line = replace(item.line, text=vote.text, text_score=vote.score, category=category)
+        return self._make_state(item, line, vote)
 
-    def add_detection(self, line: TextLine, observation: LineObservation) -> None:
-        """Count the tracked `line` of `observation`. A larger line's category weighs more."""
-        self.line, weight = line, min(*line.size, 32) + 1
-        self.detection_count, self.max_score = (
-            self.detection_count + 1,
-            max(self.max_score, line.score),
+    def _make_state(self, item: LineObservation, line: TextLine, vote: VoteResult) -> LineState:
+        text, caption = self.text, self.caption_test
+        is_non_text = item.is_non_text or text.non_text_probability >= MIN_NON_TEXT_PROBABILITY
+        is_text = (
+            vote.text in SPEED_VALUES if item.origin == "disc" else vote.text or not is_non_text
         )
-        self._evidence = [
-            _CATEGORY_DECAY * total + weight * probability
-            for total, probability in zip(self._evidence, observation.probabilities, strict=True)
-        ]
-        category = cast(Category, CATEGORIES[self._evidence.index(max(self._evidence))])
-        self.category = "other" if category == "sign" and self.caption_test.is_caption else category
-        self.descriptor = observation.descriptor
-        self.crop, self.origin = observation.crop, observation.origin
-        self._is_vetoed = observation.is_non_text
-
-    def record_time(self, time_s: float) -> None:
-        self.first_time_s, self.last_time_s = min(self.first_time_s, time_s), time_s
-
-    def coexists_with(self, other: LineHistory) -> bool:
-        """Whether both were detected over a common period, so that neither replaces the other."""
-        start = max(self.first_time_s, other.first_time_s)
-        return start < min(self.last_time_s, other.last_time_s)
-
-    def add_row(self, row: LineObservation) -> None:
-        """Count a `row` that the second search of the line's panel has found at its position."""
-        self.add_detection(
-            replace(row.line, track=self.line.track), replace(row, origin=self.origin)
+        is_symbol = (
+            self._kind_weights[_END_INDEX] >= _MIN_END_PROBABILITY * self._kind_weights.sum()
         )
-        self.move_to(row.line.polygon)
-
-    def support_as_sign(self) -> None:
-        """Resolve a doubtful category in favour of `sign`, the category of a line on its panel."""
-        is_low_confidence = (
-            self.category == "other" and self.sign_probability >= _MIN_SUPPORTED_PROBABILITY
+        is_reliable = (
+            vote.support >= _MIN_RELIABLE_SUPPORT
+            or vote.score >= _MIN_SINGLE_READING_SCORE
+            or (self._is_still and item.origin in ("detector", "disc"))
         )
-        if is_low_confidence and not self.caption_test.is_caption:
-            self.category = "sign"
-
-    def absorb_history(self, earlier: LineHistory) -> None:
-        """Take over the evidence of an `earlier` track of the same line."""
-        self.text.absorb_text(earlier.text)
-        self.sightings.absorb_log(earlier.sightings)
-        self.detection_count += earlier.detection_count
-        self._evidence = [a + b for a, b in zip(self._evidence, earlier._evidence, strict=True)]
-
-    @property
-    def is_verified(self) -> bool:
-        """Whether the latest detection counts. A ring's needs a speed value to be read in it."""
-        text = self.text.vote.result.text
-        if self.origin == "ring":
-            return text in SPEED_VALUES
-        is_non_text = self._is_vetoed or self.text.non_text_probability >= MIN_NON_TEXT_PROBABILITY
-        return bool(text) or not is_non_text
-
-    @property
-    def sign_probability(self) -> float:
-        return self._evidence[CATEGORIES.index("sign")] / max(sum(self._evidence), 1e-9)
-
-    @property
-    def reliable_text(self) -> str | None:
-        """The text for a sign's record. In a stream, one unconfident reading is not enough."""
-        text, score, support, _ = self.text.vote.result
-        is_enough = support >= _MIN_RELIABLE_SUPPORT or (self.is_still and self.origin != "panel")
-        return text if is_enough or score >= _MIN_SINGLE_READING_SCORE else None
-
-    def make_line(self, polygon: np.ndarray, text: str | None, sign_id: int | None) -> TextLine:
-        score = self.text.vote.result.score if text else 0.0
-        return replace(
-            self.line,
-            polygon=polygon,
-            text=text,
-            text_score=score,
-            category=self.category,
-            sign=sign_id,
-        )
+        return LineState(
+            line, item.origin, bool(is_text), bool(is_symbol), self._detection_count,
+            self._max_score, self._category_weights[SIGN_INDEX] / sum(self._category_weights),
+            self._kind_weights, vote, vote.text if is_reliable and is_text else None,
+            text.is_settled, text.read_count, text.non_text_probability, text.vote.change_count,
+            text.vote.is_upside_down, caption.is_caption_candidate, caption.is_lasting_candidate,
+        )  # fmt: skip

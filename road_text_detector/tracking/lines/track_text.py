@@ -7,8 +7,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from ...recognition.crops import LineCrop
-from ...recognition.line_reader import CONFIDENT_SCORE, LineReader, LineReading, compute_best_score
-from .averaging import CropBuffer
+from ...recognition.line_reader import LineReader, LineReading
 from .voting import TextVote
 
 _INITIAL_READ_COUNT = 3
@@ -21,8 +20,6 @@ _ROTATION_PERIOD = 4
 _MIN_CHANGE, _MIN_CHANGE_RATIO = 0.005, 4.0
 _MAX_EXCESS_CHANGE = 0.4
 """Beyond the usual change. A box that jitters would otherwise hide a new text."""
-_MIN_NEW_CROP_COUNT = 2
-"""Two averages of nearly the same crops would count one view twice."""
 
 
 class TrackText:
@@ -32,9 +29,8 @@ class TrackText:
         self.non_text_probability = 0.0
         """The lowest of any reading."""
         self._pending: Future[LineReading] | None = None
-        self._crops = CropBuffer()
         self._detections_since_read = 0
-        self._last_quality, self._is_last_confident = 0.0, True
+        self._last_quality = 0.0
         self._usual_change: float | None = None
         self._descriptor: np.ndarray | None = None
         self._read_descriptor: np.ndarray | None = None
@@ -52,63 +48,35 @@ class TrackText:
         self, reader: LineReader, crop: LineCrop, descriptor: np.ndarray, interval_s: float
     ) -> None:
         """Read `crop` if that is due. `descriptor` is the line's appearance, as a unit vector."""
-        self.collect_reading()
+        self._collect_reading()
         self._detections_since_read += 1
         self._detect_change(descriptor)
-        self._crops.add_crops([crop])
         drift = 1 if self._read_descriptor is None else 1 - descriptor @ self._read_descriptor
         if self._pending is None and self._is_due(crop, drift > _MIN_DRIFT, interval_s):
             may_rotate = self.vote.is_upside_down or self.read_count % _ROTATION_PERIOD == 0
-            average = (
-                None if self._is_last_confident or self._has_changed else self._average_crops()
-            )
-            self._pending = reader.submit_crop(average or crop, may_rotate)
+            self._pending = reader.submit_crop(crop, may_rotate)
             if self._pending:
                 self._is_pending_changed, self._has_changed = self._has_changed, False
                 self._detections_since_read, self._last_quality = 0, crop.quality
                 self._read_descriptor = descriptor
-                self.collect_reading()
+                self._collect_reading()
 
     def offer_isolated_crop(self, reader: LineReader, crop: LineCrop) -> None:
         """Read `crop`, which is not from the frame after the previous one, if it may help."""
-        self._crops.add_crops([crop])
         if not self.is_settled:
-            average = None if self._is_last_confident else self._crops.compute_average()
-            self.add_reading(reader.read_crop(average or crop))
+            self.add_reading(reader.read_crop(crop))
 
-    def finish_reading(self, reader: LineReader) -> None:
-        """Count all that is left, once the line has gone out of view."""
-        self.collect_reading(wait=True)
-        if average := self._average_crops():
-            self.add_reading(reader.read_crop(average))
-
-    def collect_reading(self, wait: bool = False) -> None:
+    def _collect_reading(self) -> None:
         """Count the reading that the background thread has finished, if any."""
-        if self._pending and (wait or self._pending.done()):
+        if self._pending and self._pending.done():
             finished, self._pending = self._pending, None
             self.add_reading(finished.result(), self._is_pending_changed)
 
     def add_reading(self, reading: LineReading, has_new_appearance: bool = False) -> None:
-        change_count = self.vote.change_count
         self.vote.add_reading(reading, has_new_appearance)
-        if self.vote.change_count > change_count:
-            self._crops = CropBuffer()
         lowest = self.non_text_probability if self.read_count else 1.0
         self.non_text_probability = min(lowest, reading.non_text_probability)
-        score = compute_best_score(reading.probabilities)
-        self._is_last_confident = max(score, reading.non_text_probability) >= CONFIDENT_SCORE
         self.read_count += 1
-
-    def absorb_text(self, earlier: TrackText) -> None:
-        """Take over the readings and the crops of an `earlier` track of the same line."""
-        earlier.collect_reading()
-        self.vote.merge_vote(earlier.vote)
-        self._crops.absorb_buffer(earlier._crops)
-
-    def _average_crops(self) -> LineCrop | None:
-        if self.is_settled or self._crops.new_count < _MIN_NEW_CROP_COUNT:
-            return None
-        return self._crops.compute_average()
 
     def _detect_change(self, descriptor: np.ndarray) -> None:
         """Notice a difference from the previous detection that is far greater than usual."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...recognition.fragments import is_cut_from, is_fragment, is_minor_extension
 from ...recognition.line_reader import CONFIDENT_SCORE, LineReading, sum_by_key
-from ...recognition.texts import NUMBER, is_other_message, normalise_text
+from ...texts import NUMBER, is_other_message, normalize_text
 
 _MIN_SCORE, _MIN_NUMBER_SCORE = 0.5, 0.7
 """A wrong number, unlike a misspelt word, gives its reader no sign of the error."""
@@ -86,17 +86,6 @@ class TextVote:
             self._count_votes(reading)
             self._update_result()
 
-    def merge_vote(self, other: TextVote) -> None:
-        """Add the votes of `other`, an earlier track of the same line."""
-        _add_scaled(self._weights, other._weights, 1)
-        _add_scaled(self._support, other._support, 1)
-        self._clearances = other._clearances | self._clearances
-        _add_scaled(self._reading_weights, other._reading_weights, 1)
-        self._upside_down_balance += other._upside_down_balance
-        self._best_quality = max(self._best_quality, other._best_quality)
-        self.result = max(self.result, other.result, key=lambda result: result.is_settled)
-        self._update_result()
-
     def _is_contradicted_by(self, key: str, reading: LineReading) -> bool:
         text = self.result.text
         return (
@@ -152,7 +141,7 @@ class TextVote:
         if not key_weights:
             return VoteResult()
         # `_weights` is in descending order, so each key gets its most frequent spelling.
-        spellings = {normalise_text(text): text for text in reversed(self._weights)}
+        spellings = {normalize_text(text): text for text in reversed(self._weights)}
         # A line splits and merges as it nears. Readings of some of its words support the whole.
         keys = sorted(key_weights, key=key_weights.__getitem__, reverse=True)[:_MAX_COMPARED_KEYS]
         pairs = [

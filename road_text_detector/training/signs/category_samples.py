@@ -73,7 +73,10 @@ def list_categorized_frames(labels: SignLabels) -> list[CategorizedFrame]:
         for polygon, kind, _ in signs:
             size = polygon[2] - polygon[0]
             layout = "stop" if kind == "stop" else "plate" if size[1] > 1.15 * size[0] else "disc"
-            boxes = [polygon[0] + size * make_box(*row) for row in _SPEED_SIGN_ROWS[layout]]
+            boxes = [
+                make_box(*(polygon[0] + size * np.reshape(row, (2, 2))).ravel())
+                for row in _SPEED_SIGN_ROWS[layout]
+            ]
             lines.setdefault(path, []).extend((box, "sign", kind) for box in boxes)
     return [
         CategorizedFrame(

@@ -12,6 +12,8 @@ from support.requirements import get_shared_path, get_test_font, require_module
 require_module("torch")
 
 import torch
+from tools.build_recogniser import build_recogniser
+from tools.recogniser_sources import cut_real_samples
 
 from road_text_detector import InputError
 from road_text_detector.nn.model import load_model
@@ -29,8 +31,6 @@ from road_text_detector.training.recogniser import word_lists
 from road_text_detector.training.recogniser.fitting import Schedule, train_recogniser
 from road_text_detector.training.recogniser.ngrams import count_language_model
 from road_text_detector.training.recogniser.samples import SampleGenerator, SampleSources
-from tools.build_recogniser import build_recogniser
-from tools.recogniser_sources import cut_real_samples
 
 torch.set_num_threads(1)  # spinning threads are very slow on a machine that is busy
 SCHEDULE = Schedule(

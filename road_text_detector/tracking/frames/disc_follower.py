@@ -1,0 +1,38 @@
+"""The discs of a stream. Between two whole searches, only the known ones are looked for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ...signs.disc_search import Disc, find_discs, follow_disc
+
+_SEARCH_PERIOD_S = 0.29
+"""A disc is in view for seconds."""
+
+
+class DiscFollower:
+    def __init__(self) -> None:
+        self._known: list[Disc] = []
+        self._search_time_s = -math.inf
+
+    def find_discs(
+        self,
+        image: np.ndarray,
+        time_s: float,
+        is_forced: bool,
+        select_discs: Callable[[list[Disc]], list[Disc]],
+    ) -> list[Disc]:
+        """`select_discs` verifies the result of a whole search, which `is_forced` demands."""
+        if is_forced or time_s - self._search_time_s >= _SEARCH_PERIOD_S:
+            self._known, self._search_time_s = select_discs(find_discs(image)), time_s
+            return list(self._known)
+        discs: list[Disc] = []
+        for index, known in enumerate(self._known):
+            disc = follow_disc(image, known)
+            if disc and all(math.dist(disc[:2], x[:2]) > x.radius for x in discs):
+                self._known[index] = disc
+                discs.append(disc)
+        return discs
