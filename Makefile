@@ -13,8 +13,8 @@ endif
 
 INSTALL_CHECKS = test-install-oldest test-install-newest test-install-ros
 
-.PHONY: demo test test-recogniser-training test-venv test-install $(INSTALL_CHECKS) lint docs \
-	models recogniser experiments benchmark
+.PHONY: demo test test-training test-venv test-install $(INSTALL_CHECKS) lint docs \
+	models experiments benchmark
 
 demo: .venv/has-read
 	.venv/bin/road-text demo
@@ -24,8 +24,8 @@ test: test-venv
 	. $(TEST_VENV)/bin/activate && $(TEST_ENVIRONMENT) $(ISOLATE) python -m pytest $(ARGS)
 
 # PyTorch is large, so only these tests and `make models` install it.
-test-recogniser-training: .venv-train/ready
-	$(ISOLATE) .venv-train/bin/python -m pytest test/training/recogniser $(ARGS)
+test-training: .venv-train/ready
+	$(ISOLATE) .venv-train/bin/python -m pytest test/training $(ARGS)
 
 test-venv: $(TEST_VENV)/ready
 
@@ -44,13 +44,8 @@ lint: $(TEST_VENV)/has-lint
 docs: .venv/has-read
 	.venv/bin/python -m tools.settings_reference
 
-models: .venv/has-read recogniser
-	.venv/bin/python -m tools.build_models $(DATA) models $(ARGS)
-	.venv/bin/python -m tools.build_category_model $(DATA) models
-	.venv/bin/python -m tools.build_arrow_model $(DATA) models
-
-recogniser: .venv-train/ready
-	.venv-train/bin/python -m tools.build_recogniser $(DATA) models
+models: .venv-train/ready
+	.venv-train/bin/python -m tools.build_models $(DATA) models $(ARGS)
 
 experiments: .venv/has-benchmark
 	.venv/bin/python -m experiments $(DATA) docs/experiments.md

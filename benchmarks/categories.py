@@ -14,8 +14,9 @@ from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels.sign_tables import LineLabel
 from road_text_detector.io.labels.signs import SignLabels, find_sign_labels
 from road_text_detector.signs.category.classifier import CategoryClassifier
-from road_text_detector.training.signs.category import fit_category_model
-from tools import build_category_model as recipe
+from road_text_detector.training.cache import TrainingCache
+from tools.recipes.category import CategoryRecipe
+from tools.recipes.inputs import ROAD_SETS, RecipeInputs
 
 from .common import create_parser, format_table, time_interleaved
 
@@ -23,9 +24,9 @@ _METRIC_NAMES = ("F", "P", "R", "plates", "lines")
 
 
 def get_country(path: Path) -> str:
-    """The country code: a file name's prefix in streets-world, else the dataset name's suffix."""
+    """The country code: the suffix of a single country's set, else the file name's prefix."""
     dataset = path.parent.parent.name
-    return path.name[:2] if dataset == "streets-world" else dataset[-2:]
+    return dataset[-2:] if dataset[-3] == "-" else path.name[:2]
 
 
 def score_classifier(
@@ -40,7 +41,7 @@ def score_classifier(
         image, lines = read_image(path), detections[path]
         if use_grey:
             image = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[..., None]
-        indices = classifier.predict_probabilities(image, lines).argmax(axis=1)
+        indices = classifier.classify_lines(image, lines).categories.argmax(axis=1)
         records = [
             {"polygon": line.polygon.tolist(), "category": CATEGORIES[index]}
             for line, index in zip(lines, indices, strict=True)
@@ -55,12 +56,13 @@ def main() -> None:
     parser.add_argument(
         "--leave-out", action="store_true", help="also train one model without each country"
     )
-    parser.add_argument("--steps", type=int, default=recipe.STEP_COUNT)
-    parser.add_argument("--fonts", type=Path, default=recipe.FONT_DIRECTORY)
+    parser.add_argument("--steps", type=int, default=CategoryRecipe.step_count)
+    parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
+    parser.add_argument("--cache", type=Path, default=Path(".cache/categories"))
     arguments = parser.parse_args()
     datasets = {
         name: find_sign_labels(arguments.data / name / "val").lines
-        for name in recipe.DATASET_WEIGHTS
+        for name in ROAD_SETS
     }
     all_labels = {path: lines for labels in datasets.values() for path, lines in labels.items()}
     detector, classifier = Detector(), CategoryClassifier()
@@ -76,7 +78,7 @@ def main() -> None:
     milliseconds = time_interleaved(
         {
             "detection": lambda frame: detector.detect(frame[0]),
-            "categories": lambda frame: classifier.predict_probabilities(*frame),
+            "categories": lambda frame: classifier.classify_lines(*frame),
         },
         frames,
     )
@@ -88,11 +90,10 @@ def main() -> None:
     print(format_table(["motorway-es", "ms per frame", "ms per line"], rows), flush=True)
 
     if arguments.leave_out:
-        train_frames, training_set = recipe.load_training_data(arguments.data, arguments.fonts)
-        weights, rows = recipe.get_frame_weights(train_frames), []
+        inputs = RecipeInputs(arguments.data, arguments.fonts, TrainingCache(arguments.cache))
+        recipe, rows = CategoryRecipe(step_count=arguments.steps), []
         for country in sorted(set(map(get_country, all_labels))):
-            is_used = [get_country(frame.path) != country for frame in train_frames]
-            model = fit_category_model(training_set, weights * is_used, arguments.steps, seed=0)
+            model = recipe.build_model(inputs, lambda path, x=country: get_country(path) != x)
             labels = {path: x for path, x in all_labels.items() if get_country(path) == country}
             for name, candidate in (("yes", classifier), ("no", CategoryClassifier(model))):
                 rows.append([country, name, *score_classifier(candidate, labels, detections)])

@@ -4,10 +4,10 @@ import os
 import sys
 
 
-def configure_process(blas_threads: int = 1) -> None:
+def configure_process() -> None:
     """Limit the thread pools of libraries, and silence OpenCV. Call it before importing NumPy."""
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(name, str(blas_threads))
+        os.environ.setdefault(name, "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     # OpenCV's log of a bad file would duplicate the `InputError`.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")

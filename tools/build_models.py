@@ -14,7 +14,7 @@ from road_text_detector.io.outputs.atomic import write_atomically
 from road_text_detector.nn.model import Model
 from road_text_detector.training.cache import TrainingCache
 
-from .recipes import arrows, category, detectors
+from .recipes import arrows, category, detectors, recogniser
 from .recipes.inputs import RecipeInputs
 
 RECIPES: dict[str, Any] = {
@@ -23,6 +23,7 @@ RECIPES: dict[str, Any] = {
     "characterness": detectors.CHARACTERNESS,
     "category": category.CategoryRecipe(),
     "arrows": arrows.ArrowRecipe(),
+    "recogniser": recogniser.RecogniserRecipe(),
 }
 """Dataclasses with a method `build_model`. The other presets need the model of `road`."""
 

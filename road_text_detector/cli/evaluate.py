@@ -27,16 +27,14 @@ from ..io.outputs.locked_directory import create_temporary_directory
 from ..process import log_error
 from .settings import build_config
 
-_REQUIRED_FIELDS = {"categories": "category", "clips": "text", "limits": "text", "reading": "text"}
+_REQUIRED_FIELDS = {"categories": "category", "clips": "text", "limits": "text", "reading": "text", "meaning": "kind", "speeds": "kind", "kinds": "kind"}
 
 
 def run_command(arguments: Namespace) -> int:
     config, directory = build_config(arguments), arguments.labels
     sign_labels = find_sign_labels(directory)
     frames = (find_labelled_images if sign_labels.paths else read_labelled_directory)(directory)
-    if arguments.signs and not (
-        sign_labels.clips or sign_labels.panels or sign_labels.speed_limits
-    ):
+    if arguments.signs and not sign_labels.has_signs:
         raise InputError(f"--signs: {directory} has no labels of signs")
     is_signs_only = arguments.signs and not arguments.results
     if arguments.report:
@@ -90,7 +88,7 @@ def _print_sign_scores(
     scores = score_signs(labels, signs, rows)
     lines = [line for row in rows or () for line in row["detections"]]
     lines += [line for sign in signs or () for line in sign.get("lines", ())]
-    fields = {field for line in lines for field in line}
+    fields = {field for record in (*lines, *(signs or ())) for field in record}
     for name, field in _REQUIRED_FIELDS.items():
         if lines and field not in fields:
             scores.pop(name, None)

@@ -16,10 +16,7 @@ from .arguments import create_parser
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = create_parser().parse_args(argv)
-    if arguments.command == "train":
-        configure_process(blas_threads=arguments.jobs)
-    else:
-        configure_process()
+    configure_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         exit_code: int = import_module(f".{arguments.command}", __package__).run_command(arguments)

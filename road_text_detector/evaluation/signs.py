@@ -16,13 +16,13 @@ from ..io.labels.sign_tables import LineLabel, PanelLabel, SpeedLimitLabel
 from ..io.labels.signs import SignLabels
 from ..texts import normalize_text
 from .clips import score_clips
-from .metrics import Metrics, Record, compute_f_metrics, compute_ratio
+from .meaning import score_kinds, score_meaning, score_speeds
+from .metrics import MIN_DISC_WIDTH, collect_polygons, Metrics, Record, compute_f_metrics, compute_ratio
 from .sources import SourceIndex
 
 _Label = TypeVar("_Label")
 _MIN_PANEL_IOU = 0.6
 _MIN_LINE_IOU = 0.5
-_MIN_DISC_WIDTH = 24
 _NUMBER = re.compile(r"[\d./:-]+")
 
 
@@ -33,8 +33,8 @@ def score_signs(
 ) -> dict[str, Metrics]:
     """Compute each group of metrics for which both labels and results are given.
 
-    `sign_records` are the JSON objects of `--signs`, for `clips`, `panels` and `limits`.
-    `frame_rows` are those of `-o`, for `categories` and `reading`.
+    `sign_records` are the JSON objects of `--signs`. `frame_rows` are those of `-o`, for
+    `categories` and `reading`.
     """
     scores: dict[str, Metrics] = {}
     if sign_records is not None:
@@ -46,6 +46,13 @@ def score_signs(
                 scores["panels"] = _score_panels(_pair_by_path(labels.panels, signs))
             if labels.speed_limits:
                 scores["limits"] = _score_limits(_pair_by_path(labels.speed_limits, signs))
+            if any(sign.kind for signs_of_clip in labels.clips.values() for sign in signs_of_clip):
+                scores["meaning"] = score_meaning(_pair_by_path(labels.clips, signs))
+            if labels.speed_signs:
+                scores["speeds"] = score_speeds(_pair_by_path(labels.speed_signs, signs))
+            if any(line.kind for lines in labels.lines.values() for line in lines):
+                rows = {path: list(map(_list_sign_lines, records)) for path, records in signs.items()}
+                scores["kinds"] = score_kinds(list(_match_lines(_pair_by_path(labels.lines, rows))))
     if frame_rows is not None and labels.lines:
         with locate_errors("frame results"):
             rows = _group_by_path(frame_rows, labels.lines)
@@ -67,6 +74,11 @@ def _format_metric(name: str, value: float) -> str:
     return f"{name}={value}" if isinstance(value, int) else f"{name}={value:.3f}"
 
 
+def _list_sign_lines(record: Record) -> Record:
+    """The lines of a sign as a frame's detections, each with the sign's kind."""
+    return {"detections": [line | {"kind": record.get("kind")} for line in record["lines"]]}
+
+
 def _group_by_path(records: Iterable[Record], paths: Iterable[Path]) -> dict[Path, list[Record]]:
     groups: dict[Path, list[Record]] = {path: [] for path in paths}
     index = SourceIndex(groups)
@@ -82,16 +94,12 @@ def _pair_by_path(
     return [(labels[path], records[path]) for path in labels]
 
 
-def _collect_polygons(records: Sequence[Any]) -> ConvexPolygons:
-    return ConvexPolygons([np.reshape(record["polygon"], (-1, 2)) for record in records])
-
-
 def _score_panels(images: Iterable[tuple[list[PanelLabel], list[Record]]]) -> Metrics:
     """Panels may be labelled incompletely, so only a record on a labelled panel can be false."""
     label_count = false_count = match_count = 0
     arrow_results = []
     for labels, records in images:
-        expected, reported = ConvexPolygons([x.polygon for x in labels]), _collect_polygons(records)
+        expected, reported = ConvexPolygons([x.polygon for x in labels]), collect_polygons(records)
         is_unmatched = np.ones(len(records), bool)
         for label, ious in zip(labels, expected.compute_iou(reported), strict=True):
             if (ious * is_unmatched).max(initial=0) >= _MIN_PANEL_IOU:
@@ -112,9 +120,9 @@ def _score_panels(images: Iterable[tuple[list[PanelLabel], list[Record]]]) -> Me
 def _score_limits(images: Iterable[tuple[list[SpeedLimitLabel], list[Record]]]) -> Metrics:
     disc_count = read_count = wrong_count = 0
     for labels, records in images:
-        discs = [label for label in labels if np.ptp(label.polygon[:, 0]) >= _MIN_DISC_WIDTH]
+        discs = [label for label in labels if np.ptp(label.polygon[:, 0]) >= MIN_DISC_WIDTH]
         lines = [line for record in records for line in record["lines"]]
-        reported = _collect_polygons(lines)
+        reported = collect_polygons(lines)
         intersections = ConvexPolygons([x.polygon for x in discs]).compute_intersections(reported)
         for disc, is_inside in zip(discs, intersections > reported.areas / 2, strict=True):
             texts = {normalize_text(lines[i].get("text")) for i in np.flatnonzero(is_inside)}
@@ -135,7 +143,7 @@ def _match_lines(
     for labels, rows in images:
         detections = [detection for row in rows for detection in row["detections"]]
         expected = ConvexPolygons([label.polygon for label in labels])
-        iou_matrix = expected.compute_iou(_collect_polygons(detections))
+        iou_matrix = expected.compute_iou(collect_polygons(detections))
         for label, ious in zip(labels, iou_matrix, strict=True):
             if ious.max(initial=0) >= _MIN_LINE_IOU:
                 yield label, detections[ious.argmax()]

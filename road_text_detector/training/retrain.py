@@ -33,13 +33,13 @@ _REHEARSAL_RATIO = 0.4
 _MAX_REFERENCE_SCENE_COUNT = 100
 _BLEND_WEIGHTS = (0.8, 0.5, 0.25)
 """The fractions of the fine-tuning step that are tried, until one is acceptable."""
-MAX_LOSS_ELSEWHERE = 0.015
+MAX_REFERENCE_LOSS = 0.015
 
 
 class Evaluation(NamedTuple):
     validation: DetectionMetrics
     """On the user's held-out frames."""
-    elsewhere: DetectionMetrics
+    reference: DetectionMetrics
     """On rendered signs that are unlike the user's."""
 
 
@@ -113,9 +113,9 @@ def retrain_model(
     for weight in _BLEND_WEIGHTS if is_fine_tuning else (1.0,):
         model = _blend_models(trained, initial_model, weight) if is_fine_tuning else trained
         after = evaluate_model(model)
-        loss = before.elsewhere.f_score - after.elsewhere.f_score
+        loss = before.reference.f_score - after.reference.f_score
         is_better = after.validation.f_score >= before.validation.f_score
-        if from_scratch or (is_better and (loss <= MAX_LOSS_ELSEWHERE or not is_fine_tuning)):
+        if from_scratch or (is_better and (loss <= MAX_REFERENCE_LOSS or not is_fine_tuning)):
             break
     else:
         return RetrainingResult(initial_model, before, after, kept_initial_model=True)

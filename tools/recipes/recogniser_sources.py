@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import json
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -19,9 +20,9 @@ from road_text_detector.training.recogniser import word_lists
 from road_text_detector.training.recogniser.real_lines import cut_line, cut_texture
 from road_text_detector.training.recogniser.samples import RealLine, SampleSources
 
+from .inputs import RecipeInputs
 from .fonts import match_fonts
 
-ROAD_SETS = ("motorway-es", "streets-de", "streets-world")
 WORD_SET = "icdar2003"
 _TEXTURES_PER_IMAGE = 2
 _NOTO_SCRIPTS = "Arabic Armenian Bengali Devanagari Georgian Hebrew Kannada Tamil Thai"
@@ -62,43 +63,17 @@ def find_font_weights(directory: Path) -> dict[Path, float]:
     return weights
 
 
-def load_sources(data_directory: Path, font_directory: Path, cache_path: Path) -> SampleSources:
-    """Read the cache at `cache_path`, which is first written if it does not exist."""
-    font_weights = find_font_weights(font_directory)
-    if not cache_path.exists():
-        _write_cache(data_directory, cache_path)
-    arrays = np.load(cache_path)
-    header = json.loads(arrays["header"].tobytes())
-    return SampleSources(
-        [WordList(*fields) for fields in header["places"]],
-        [WordList(*fields) for fields in header["words"]],
-        font_weights,
-        [
-            RealLine(arrays[f"line{index}"], Box(*box), label)
-            for index, (box, label) in enumerate(header["lines"])
-        ],
-        list(arrays["textures"]),
-    )
+def load_sources(inputs: RecipeInputs, set_names: Sequence[str]) -> SampleSources:
+    def read_sources() -> SampleSources:
+        places, words = word_lists.load_place_names(), word_lists.load_frequent_words()
+        return SampleSources(places, words, {}, *cut_real_samples(inputs.data_directory, set_names))
 
-
-def _write_cache(data_directory: Path, path: Path) -> None:
-    lines, textures = cut_real_samples(data_directory, [*ROAD_SETS, WORD_SET])
-    header = {
-        "places": word_lists.load_place_names(),
-        "words": word_lists.load_frequent_words(),
-        "lines": [(line.box, line.label) for line in lines],
-    }
-    arrays = {f"line{index}": line.pixels for index, line in enumerate(lines)}
-    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
-    arrays["textures"] = np.array(textures)
-    np.savez_compressed(
-        temporary_path := path.with_suffix(".partial.npz"), allow_pickle=False, **arrays
-    )
-    temporary_path.replace(path)
+    sources = inputs.cache.load_value("sources", read_sources)
+    return replace(sources, font_weights=find_font_weights(inputs.font_directory))
 
 
 def cut_real_samples(
-    data_directory: Path, set_names: list[str]
+    data_directory: Path, set_names: Sequence[str]
 ) -> tuple[list[RealLine], list[np.ndarray]]:
     """The transcribed lines and the textures of the sets' `train` splits."""
     lines, textures, random = [], [], Random(0)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .parsing import locate_errors, read_json, search_file
+from ...enumerations import DIRECTIONS, KINDS
+from .parsing import parse_keyword, parse_number, locate_errors, read_json, search_file
 
 
 class ClipSignLabel(NamedTuple):
@@ -13,6 +15,10 @@ class ClipSignLabel(NamedTuple):
     last_frame: int
     lines: list[str]
     optional_lines: list[str]  # too small to require
+    kind: str = ""
+    value: float | None = None
+    arrows: Sequence[tuple[str, str]] = ()
+    """Destinations, each with its direction or `none`."""
 
 
 def is_clip_file(path: Path) -> bool:
@@ -38,8 +44,20 @@ def _parse_sign(entry: dict[str, Any]) -> ClipSignLabel:
     if len(frames) != 2 or not 0 <= frames[0] <= frames[1]:
         raise ValueError(f"frames: expected [first, last], got {entry['frames']!r}")
     lines, optional_lines = entry["lines"], entry.get("optional_lines")
+    kind, value = entry.get("kind"), entry.get("value")
+    arrows = [
+        (text, parse_keyword(arrow, "arrows", (*DIRECTIONS, "none")))
+        for text, arrow in dict(entry.get("arrows") or {}).items()
+        if arrow != "?"
+    ]
     return ClipSignLabel(
-        int(frames[0]), int(frames[1]), _parse_lines(lines), _parse_lines(optional_lines)
+        int(frames[0]),
+        int(frames[1]),
+        _parse_lines(lines),
+        _parse_lines(optional_lines),
+        parse_keyword(kind, "kind", KINDS) if kind else "",
+        parse_number(str(value)) if value else None,
+        tuple(arrows),
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -107,3 +107,12 @@ def get_transcription(attributes: Mapping[str, Any], class_name: str = "") -> st
         if key.casefold() in ("text", "transcription") and value not in (None, ""):
             return str(value).strip()
     return UNTRANSCRIBED if class_name.strip().casefold() in ("", "text") else class_name.strip()
+
+
+def parse_keyword(field: str, column: str, keywords: Sequence[str]) -> str:
+    keyword = re.sub("[- ]", "_", field.strip().casefold())
+    if keyword not in keywords:
+        raise ValueError(f"{column}: expected one of {', '.join(keywords)}, got {field!r}")
+    return keyword
+
+

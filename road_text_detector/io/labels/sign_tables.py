@@ -12,7 +12,7 @@ import numpy as np
 
 from ...enumerations import DIRECTIONS, KINDS, ROLES
 from .file_index import FileIndex
-from .parsing import locate_errors, parse_number
+from .parsing import locate_errors, parse_keyword, parse_number
 from .polygons import make_box, parse_points
 from .table import parse_coordinates, read_table
 
@@ -87,22 +87,15 @@ def _read_labels(
     return dict(labels)
 
 
-def _parse_keyword(field: str, column: str, keywords: Sequence[str]) -> str:
-    keyword = re.sub("[- ]", "_", field.casefold())
-    if keyword not in keywords:
-        raise ValueError(f"{column}: expected one of {', '.join(keywords)}, got {field!r}")
-    return keyword
-
-
 def _parse_box(row: dict[str, str]) -> np.ndarray:
     return make_box(*parse_coordinates(row, _BOX_COLUMNS))
 
 
 def _parse_line(row: dict[str, str]) -> LineLabel:
     polygon = parse_points(parse_coordinates(row, _CORNER_COLUMNS))
-    category = _parse_keyword(row["category"], "category", _CATEGORIES)
+    category = parse_keyword(row["category"], "category", _CATEGORIES)
     meaning = [
-        "" if row.get(column, "") in ("", "?") else _parse_keyword(row[column], column, keywords)
+        "" if row.get(column, "") in ("", "?") else parse_keyword(row[column], column, keywords)
         for column, keywords in _MEANING_COLUMNS.items()
     ]
     return LineLabel(polygon, category, row["text"], *meaning)
@@ -112,7 +105,7 @@ def _parse_panel(row: dict[str, str]) -> PanelLabel:
     if row["arrows"] == "?":
         return PanelLabel(_parse_box(row), None)
     words = re.findall(r"[^\s,;]+", row["arrows"])
-    arrows = frozenset(_parse_keyword(word, "arrows", DIRECTIONS) for word in words)
+    arrows = frozenset(parse_keyword(word, "arrows", DIRECTIONS) for word in words)
     return PanelLabel(_parse_box(row), arrows)
 
 
@@ -125,4 +118,4 @@ def _parse_speed_limit(row: dict[str, str]) -> SpeedLimitLabel:
 
 def _parse_speed_sign(row: dict[str, str]) -> SpeedSignLabel:
     value = parse_number(row["value"]) if row["value"] else None
-    return SpeedSignLabel(_parse_box(row), _parse_keyword(row["kind"], "kind", KINDS), value)
+    return SpeedSignLabel(_parse_box(row), parse_keyword(row["kind"], "kind", KINDS), value)

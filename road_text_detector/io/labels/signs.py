@@ -33,6 +33,12 @@ class SignLabels:
     speed_signs: dict[Path, list[SpeedSignLabel]] = field(default_factory=dict)
 
     @property
+    def has_signs(self) -> bool:
+        """Whether any label describes a whole sign."""
+        has_kinds = any(line.kind for lines in self.lines.values() for line in lines)
+        return bool(self.clips or self.panels or self.speed_limits or self.speed_signs or has_kinds)
+
+    @property
     def paths(self) -> list[Path]:
         """The images and videos that have labels of any kind, in natural order."""
         paths = {*self.clips, *self.panels, *self.speed_limits, *self.lines, *self.speed_signs}

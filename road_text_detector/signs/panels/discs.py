@@ -32,7 +32,7 @@ class _RingModel(NamedTuple):
     min_response: float
     """The least rise of the response from the disc's region to its ring."""
     min_baseline: float
-    """The least response that the region counts as, so that a blue region has no "red" white border."""
+    """The least response that the region counts as, so that a white border on blue is not red."""
     start: float
     """Where the rays start: 0 is the centre of the line's box, and 1 its edge."""
     max_residual: float

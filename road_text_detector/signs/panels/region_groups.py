@@ -70,7 +70,7 @@ class _RegionSet:
 
 
 def group_regions(pixels: np.ndarray, boxes: np.ndarray, centres: np.ndarray) -> list[RegionGroup]:
-    """The signs under the lines `boxes`, largest first. A region serves every line that it covers."""
+    """The signs under the lines `boxes`, largest first. A region serves every line on it."""
     region_set = _RegionSet()
     is_covered = np.zeros(len(boxes), bool)
     aspects = [math.dist(a, b) / max(math.dist(b, c), 1) for a, b, c, _ in boxes.tolist()]

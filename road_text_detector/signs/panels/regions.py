@@ -1,4 +1,4 @@
-"""Panel regions: the areas of one background colour, each inside its border, that make up a sign."""
+"""Panel regions: areas of one background colour, each inside its border, that make up a sign."""
 
 from __future__ import annotations
 
@@ -163,7 +163,7 @@ def find_parent_region(pixels: np.ndarray, region: PanelRegion) -> PanelRegion |
 def find_stacked_regions(
     pixels: np.ndarray, region: PanelRegion, neighbours: list[PanelRegion]
 ) -> list[PanelRegion]:
-    """The regions directly above and below `region` that have its colour, apart from `neighbours`."""
+    """The regions directly above and below `region` in its colour, apart from `neighbours`."""
     if not region.is_rectangular:
         return []
     style, regions = region.style, []
@@ -254,7 +254,7 @@ def _fit_region(
     min_support: float = _MIN_SUPPORT,
     cells_per_line_height: int = _CELLS_PER_LINE_HEIGHT,
 ) -> PanelRegion | None:
-    """The region of the colour `style.background` at `seeds`, or None if the fill is implausible."""
+    """The region of the colour `style.background` at `seeds`, or None if it is implausible."""
     step = style.get_step(cells_per_line_height)
     hull, support = fill_region(
         pixels, style.box, seeds, style.background, style.contrast, window, step

@@ -17,7 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import InputError
-from ..optimisation import Muon
+from ..optimisation import apply_gradients, create_optimisers, select_device
 from .module import RecogniserModule
 from .samples import SampleGenerator, SampleGroup
 
@@ -97,19 +97,12 @@ def train_recogniser(
 class _Trainer:
     def __init__(self, schedule: Schedule, random: Random) -> None:
         self._schedule, self._random = schedule, random
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        if self._device.type == "cuda":
-            torch.set_num_threads(1)  # the other cores render
-            torch.backends.cudnn.benchmark = True
-            torch.set_float32_matmul_precision("high")
+        self._device = select_device()
+        torch.backends.cudnn.benchmark = True
         module: Any = RecogniserModule()  # the annotations of `to` lack `memory_format`
         self.module: RecogniserModule = module.to(self._device, memory_format=torch.channels_last)
-        hidden = self.module.list_hidden_weights()
-        others = [p for p in self.module.parameters() if p not in set(hidden)]
-        self.optimisers = (
-            Muon(hidden, _WEIGHT_DECAY),
-            torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
-        )
+        hidden_weights = self.module.list_hidden_weights()
+        self.optimisers = create_optimisers(self.module, hidden_weights, _WEIGHT_DECAY)
         self._buffers: dict[int, _ReplayBuffer] = {}
         self._losses: list[Tensor] = []
 
@@ -123,37 +116,15 @@ class _Trainer:
     def run_steps(self, shard_index: int) -> None:
         progress = (shard_index + 0.5) / self._schedule.shard_count
         warm_up = (shard_index + 1) * self._schedule.steps_per_shard / _WARM_UP_STEP_COUNT
-        for optimiser in self.optimisers:
-            factor = min(warm_up, 1, (1 - progress) / _DECAY_FRACTION)
-            optimiser.param_groups[0]["lr"] = self._schedule.learning_rate * factor
+        rate = self._schedule.learning_rate * min(warm_up, 1, (1 - progress) / _DECAY_FRACTION)
         self.module.train(progress < 1 - _FROZEN_FRACTION)
         weights = [width * buffer.added_count for width, buffer in self._buffers.items()]
         for width in self._random.choices(
             list(self._buffers), weights, k=self._schedule.steps_per_shard
         ):
             batch = self._buffers[width].draw_batch(max(self._schedule.batch_columns // width, 2))
-            loss = self._compute_loss(*batch)
-            self.module.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(self.module.parameters(), 1.0)
-            for optimiser in self.optimisers:
-                optimiser.step()
+            apply_gradients(loss := compute_ctc_loss(self.module, *batch), self.optimisers, rate)
             self._losses.append(loss.detach())
-
-    def _compute_loss(self, images: Tensor, labels: Tensor) -> Tensor:
-        """The CTC loss for each time step."""
-        with torch.autocast(self._device.type, torch.bfloat16, self._device.type == "cuda"):
-            logits = self.module(_vary_tone(images))
-        count, step_count, _ = logits.shape
-        loss = nn.functional.ctc_loss(
-            logits.float().log_softmax(2).transpose(0, 1),
-            labels.to(self._device, non_blocking=True),
-            torch.full((count,), step_count),
-            labels.count_nonzero(1),
-            reduction="sum",
-            zero_infinity=True,
-        )
-        return loss / (count * step_count)
 
     def save_checkpoint(self, path: Path, shard_count: int) -> None:
         loss, self._losses = torch.stack(self._losses).mean().item(), []
@@ -166,6 +137,22 @@ class _Trainer:
         }
         torch.save(state, temporary_path := path.with_suffix(".partial"))
         temporary_path.replace(path)
+
+
+def compute_ctc_loss(module: RecogniserModule, images: Tensor, labels: Tensor) -> Tensor:
+    """The loss for each time step. The arguments are as in `SampleGroup`."""
+    with torch.autocast(images.device.type, torch.bfloat16, images.is_cuda):
+        logits = module(_vary_tone(images))
+    count, step_count, _ = logits.shape
+    loss = nn.functional.ctc_loss(
+        logits.float().log_softmax(2).transpose(0, 1),
+        labels.to(images.device, non_blocking=True),
+        torch.full((count,), step_count),
+        labels.count_nonzero(1),
+        reduction="sum",
+        zero_infinity=True,
+    )
+    return loss / (count * step_count)
 
 
 def _vary_tone(images: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
@@ -57,6 +58,19 @@ class RecogniserModule(nn.Module):
 
     def _combine_head(self) -> tuple[Tensor, Tensor]:
         return self.class_parts @ self.head.weight, self.class_parts @ self.head.bias
+
+    @torch.no_grad()
+    def import_networks(self, networks: Mapping[str, Network]) -> None:
+        """The inverse of `export_networks`, for a new module. It must then stay in `eval` mode."""
+        *layers, head = (networks[name].get_layers()[0] for name in LAYER_NAMES)
+        blocks = [*self.convolutions, self.projection, *self.residuals]
+        for block, (weights, biases) in zip(blocks, layers, strict=True):
+            target = block.get_parameter("0.weight").transpose(1, -1)
+            target.copy_(torch.tensor(weights).view(target.shape))
+            block.get_parameter("1.bias").copy_(torch.tensor(biases))
+        self.class_parts = torch.eye(len(GLYPHS))
+        self.head.weight, self.head.bias = (nn.Parameter(torch.tensor(x)) for x in head)
+        self.eval()
 
     @torch.no_grad()
     def export_networks(self) -> dict[str, Network]:

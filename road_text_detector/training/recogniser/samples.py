@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -64,37 +64,42 @@ class SampleGenerator:
 
     def generate_shard(self, seed: int, sample_count: int) -> dict[int, SampleGroup]:
         """`sample_count` samples by width. They depend only on `seed` and the sources."""
-        random, samples = Random(seed), defaultdict(list)
-        while sample_count:
-            pixels, box, label = self._generate_line(random)
-            length, height = np.hypot(*(box[1] - box[0])), np.hypot(*(box[3] - box[0]))
-            natural_width = INPUT_HEIGHT * length / height
-            width = int(WIDTHS[np.abs(np.log(WIDTHS / natural_width)).argmin()])
-            indices = [CLASS_INDICES[character] for character in label]
-            min_step_count = len(indices) + sum(map(int.__eq__, indices, indices[1:]))
-            fits = min_step_count <= width // STEP_WIDTH and len(indices) <= MAX_LABEL_LENGTH
-            if fits and natural_width < 1.2 * WIDTHS[-1]:
-                image = resample_box(pixels, box, (width, INPUT_HEIGHT))
-                samples[width].append((image, indices + [0] * (MAX_LABEL_LENGTH - len(indices))))
-                sample_count -= 1
-        return {
-            width: SampleGroup(
-                np.array([image for image, _ in group]),
-                np.array([label for _, label in group], np.int16),
-            )
-            for width, group in samples.items()
-        }
+        return collect_samples(self._generate_line, sample_count, Random(seed))
 
     def _generate_line(self, random: Random) -> LineImage:
         (kind,) = random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
         textures = self._sources.textures
         if kind == "real":
-            return _augment_line(random.choice(self._sources.real_lines), random)
+            return augment_line(random.choice(self._sources.real_lines), random)
         if kind == "texture":
-            return _augment_line(_cut_non_text(random.choice(textures), random), random)
+            return augment_line(_cut_non_text(random.choice(textures), random), random)
         if kind == "surface":
             return render_plain_surface(random)
         return capture_line(self._composer.compose_line(random), textures, random)
+
+
+def collect_samples(generate_line: Callable[[Random], LineImage], sample_count: int, random: Random) -> dict[int, SampleGroup]:
+    """The first `sample_count` lines whose labels fit their widths, by width."""
+    samples = defaultdict(list)
+    while sample_count:
+        pixels, box, label = generate_line(random)
+        length, height = np.hypot(*(box[1] - box[0])), np.hypot(*(box[3] - box[0]))
+        natural_width = INPUT_HEIGHT * length / height
+        width = int(WIDTHS[np.abs(np.log(WIDTHS / natural_width)).argmin()])
+        indices = [CLASS_INDICES[character] for character in label]
+        min_step_count = len(indices) + sum(map(int.__eq__, indices, indices[1:]))
+        fits = min_step_count <= width // STEP_WIDTH and len(indices) <= MAX_LABEL_LENGTH
+        if fits and natural_width < 1.2 * WIDTHS[-1]:
+            image = resample_box(pixels, box, (width, INPUT_HEIGHT))
+            samples[width].append((image, indices + [0] * (MAX_LABEL_LENGTH - len(indices))))
+            sample_count -= 1
+    return {
+        width: SampleGroup(
+            np.array([image for image, _ in group]),
+            np.array([label for _, label in group], np.int16),
+        )
+        for width, group in samples.items()
+    }
 
 
 def _cut_non_text(texture: np.ndarray, random: Random) -> RealLine:
@@ -110,7 +115,7 @@ def _cut_non_text(texture: np.ndarray, random: Random) -> RealLine:
     return RealLine(patch, Box(0.3 * height, 0.5 * height, width - 0.3 * height, 1.5 * height), "")
 
 
-def _augment_line(line: RealLine, random: Random) -> LineImage:
+def augment_line(line: RealLine, random: Random) -> LineImage:
     pixels, corners, label = line.pixels, perturb_box(line.box, random), line.label
     if random.random() < 0.6:
         height = min(random.uniform(9, 30), line.box.height)
