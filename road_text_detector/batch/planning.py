@@ -96,7 +96,7 @@ def _plan_video_topic(files: list[FileVersion], topic: str) -> list[Task]:
     from ..io.bags.video import split_video_ranges
 
     return [
-        Task("bag", tuple(files[-len(video_range.seek_point.paths) :]), topic, video_range)
+        Task("bag", tuple(files[-len(video_range.segment.paths) :]), topic, video_range)
         for video_range in split_video_ranges([file.path for file in files], topic)
     ]
 

@@ -16,10 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..io.bags import video as bag_video
-from ..io.frame_reader import FrameRange
+from ..io.frame_reader import FrameRange, VideoRange
 from ..io.labels.file_index import normalize_name
-from ..io.video import reader as video_reader
 from .planning import SourcePlan, plan_source
 from .sources import Source, find_sources
 from .tasks import Task, TaskReader, describe_input_error
@@ -104,11 +102,9 @@ class FrameSampler:
 
     def _get_index_range(self, task: Task) -> range:
         """Return the indices that `task` reads, in the unit of its reader."""
-        match task.frame_range:
-            case video_reader.VideoRange(segment, (start, stop)):
-                return range(start, stop or segment.packet_count)
-            case bag_video.VideoRange(_, (start, stop)):
-                return range(start, stop or start)
+        if isinstance(task.frame_range, VideoRange):
+            _, (start, stop), estimated_stop = task.frame_range
+            return range(start, stop or estimated_stop)
         start, stop = task.frame_range.ranges[0]  # it counts on beyond the end of its file
         return range(start, stop)
 
@@ -119,12 +115,8 @@ class FrameSampler:
 
 
 def _restrict_task(task: Task, index: int) -> Task:
-    indices = FrameRange(index, index + 1)
-    match task.frame_range:
-        case video_reader.VideoRange() as video_range:
-            return replace(task, frame_range=video_range._replace(entries=indices))
-        case bag_video.VideoRange() as bag_range:
-            return replace(task, frame_range=bag_range._replace(frames=indices))
+    if isinstance(video_range := task.frame_range, VideoRange):
+        return replace(task, frame_range=video_range._replace(frames=FrameRange(index, index + 1)))
     stops = [stop for _, stop in task.frame_range.ranges]
     file_starts = [stops[0] - stop for stop in stops]
     file_index = bisect_right(file_starts, index) - 1

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import islice
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 FRAMES_PER_RANGE = 100
+MIN_FRAMES_PER_RANGE = FRAMES_PER_RANGE * 3 // 4
+"""A range of a video ends at the first key frame after this many frames."""
 Item = TypeVar("Item")
 
 
@@ -70,6 +72,17 @@ class FrameRange(NamedTuple):
     stop: int | None
 
 
+class VideoRange(NamedTuple):
+    """Frames of a video file or a video topic, which are decoded from a preceding key frame."""
+
+    segment: Any
+    """Where decoding starts, in a type that the reader defines."""
+    frames: FrameRange
+    """Indices in presentation order, counted from the start of `segment`."""
+    estimated_stop: int = 0
+    """The segment's frame count according to the index, if `frames` is unbounded."""
+
+
 def split_range(start: int, stop: int, frame_count: int) -> list[FrameRange]:
     """Split [start, stop) evenly. The last range is unbounded, since an index can be wrong."""
     range_count = max(1, -(-frame_count // FRAMES_PER_RANGE))
@@ -80,14 +93,23 @@ def split_range(start: int, stop: int, frame_count: int) -> list[FrameRange]:
 class SequentialCursor(Generic[Item]):
     """Index ranges of an iterator that cannot seek. Ascending ranges cost one pass in total."""
 
-    def __init__(self, create_iterator: Callable[[], Iterator[Item]]) -> None:
+    def __init__(self, create_iterator: Callable[..., Iterator[Item]]) -> None:
         self._create_iterator = create_iterator
         self._items: Iterator[Item] | None = None
+        self._arguments: tuple[Any, ...] = ()
         self.position = 0
 
-    def read_range(self, index_range: FrameRange) -> Iterator[Item]:
-        if self._items is None or index_range.start < self.position:
-            self._items, self.position = self._create_iterator(), 0
+    def close(self) -> None:
+        if isinstance(self._items, Generator):
+            self._items.close()
+        self._items = None
+
+    def read_range(self, index_range: FrameRange, *arguments: Any) -> Iterator[Item]:
+        """Yield a range of the items of `create_iterator(*arguments)`."""
+        if self._items is None or arguments != self._arguments or index_range.start < self.position:
+            self.close()
+            self._items = self._create_iterator(*arguments)
+            self._arguments, self.position = arguments, 0
         item_count = None if index_range.stop is None else index_range.stop - self.position
         for item in islice(self._items, item_count):
             self.position += 1

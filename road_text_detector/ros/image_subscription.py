@@ -15,7 +15,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
 from ..errors import InputError
-from ..io.messages.decoder import DecodedFrame, MessageDecoder, is_video_message
+from ..io.frame_reader import Frame
+from ..io.messages.decoder import MessageDecoder, is_video_message
 from ..io.messages.encodings import decode_message, get_stamp_ns
 from .diagnostics import Diagnostics
 from .frame_loss import LossEstimator
@@ -88,7 +89,7 @@ class ImageSubscription:
         else:
             self._on_frame(InputFrame(message.header, stamp_ns, message, time.perf_counter()))
 
-    def _emit_video_frames(self, decode_frames: Callable[[], list[DecodedFrame]]) -> None:
+    def _emit_video_frames(self, decode_frames: Callable[[], list[Frame]]) -> None:
         start_time, previous_lost_count = time.perf_counter(), self._decoder.lost_frame_count
         try:
             frames = decode_frames()
@@ -99,6 +100,7 @@ class ImageSubscription:
         if lost_count := self._decoder.lost_frame_count - previous_lost_count:
             self._diagnostics.record_undecodable_frames(lost_count, self._decoder.loss_reason)
         for frame in frames:
+            assert frame.stamp_ns is not None
             seconds, nanoseconds = divmod(frame.stamp_ns, 10**9)
             header = Header(stamp=Time(sec=seconds, nanosec=nanoseconds), frame_id=frame.frame_id)
             self._on_frame(

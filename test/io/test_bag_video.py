@@ -37,8 +37,8 @@ with_structures = pytest.mark.parametrize("structure", STRUCTURES)
 
 @pytest.fixture(autouse=True)
 def use_short_ranges(monkeypatch):
-    monkeypatch.setattr(bag_video, "_MIN_RANGE_SIZE", 5)
-    monkeypatch.setattr(bag_video, "_MAX_RANGE_SIZE", 14)
+    monkeypatch.setattr(bag_video, "MIN_FRAMES_PER_RANGE", 5)
+    monkeypatch.setattr(bag_video, "_MAX_FRAMES_PER_RANGE", 14)
 
 
 @cache
@@ -73,7 +73,7 @@ def read_topic(*paths):
     independent_frames = []
     for video_range in ranges:
         assert video_range.frames.stop - video_range.frames.start <= 14
-        with closing(BagReader(video_range.seek_point.paths[0])) as reader:
+        with closing(BagReader(video_range.segment.paths[0])) as reader:
             independent_frames += reader.read_frames(TOPIC, video_range)
     for frame, other in zip(frames, independent_frames, strict=True):
         assert frame[1:] == other[1:] and (frame.error or (frame.image == other.image).all())

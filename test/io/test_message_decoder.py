@@ -139,5 +139,5 @@ def test_missing_pyav_error_names_the_pip_command(monkeypatch):
 
 
 def test_import_does_not_load_pyav():
-    code = "import sys, road_text_detector.io.message_decoder; sys.exit('av' in sys.modules)"
+    code = "import sys, road_text_detector.io.messages.decoder; sys.exit('av' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -104,7 +104,7 @@ def test_intact_video_gives_every_frame_in_any_range_order(create_video, name):
 @pytest.mark.parametrize(
     ("name", "is_deleted"),
     [(name, False) for name in ENCODINGS if name != "raw.h264"]
-    + [(name, True) for name in ("open-gop.mkv", "open-gop.ts", "mjpeg.avi", "hevc.ts")],
+    + [(name, True) for name in ("open-gop.mkv", "open-gop.ts", "hevc.ts")],
 )
 def test_hole_is_reported_and_later_frames_keep_their_numbers(create_video, name, is_deleted):
     path = create_video(name)
@@ -115,6 +115,16 @@ def test_hole_is_reported_and_later_frames_keep_their_numbers(create_video, name
     assert len(frames) < FRAME_COUNT and max(frames) == FRAME_COUNT - 1
     assert_true_numbers(frames, [*range(30), *range(130, FRAME_COUNT)])
     assert_ranges_are_independent(path)
+
+
+def test_bytes_removed_from_an_avi_are_reported(create_video):
+    """FFmpeg does not find the displaced index, so the length of the hole is unknown."""
+    path = create_video("mjpeg.avi")
+    offsets = get_packet_offsets(path)
+    replace_bytes(path, offsets[80], offsets[90], b"")
+    frames, errors = read_video(path)
+    assert "cut off" in errors[0] and read_frame_index(frames[max(frames)].image) == FRAME_COUNT - 1
+    assert_true_numbers(frames, range(80))
 
 
 @pytest.mark.parametrize("packet_index", [0, 7, 80, FRAME_COUNT - 1])

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError
-from ..frame_reader import Frame, FrameRange, split_range
+from ..frame_reader import Frame, FrameRange, SequentialCursor, VideoRange, split_range
 from ..messages.decoder import is_video_message
 from ..messages.encodings import decode_message, get_frame_id, get_stamp_ns
+from ..video.frames import FrameConverter
 from .file import BagFile
-from .video import VideoRange, VideoRangeReader, split_video_ranges
+from .video import decode_segment, split_video_ranges
 
 
 class BagReader:
@@ -21,7 +23,7 @@ class BagReader:
     def __init__(self, path: Path) -> None:
         self._path = path.absolute()
         self._file = BagFile(path)
-        self._video_reader: VideoRangeReader | None = None
+        self._video_cursor = SequentialCursor(partial(decode_segment, self._path, self._file))
         self.errors = self._file.errors
         self.frame_counts = self._file.message_counts
         self.topic_types = self._file.topic_types
@@ -42,7 +44,8 @@ class BagReader:
 
     def read_frames(self, topic: str, frame_range: FrameRange | VideoRange) -> Iterator[Frame]:
         if isinstance(frame_range, VideoRange):
-            yield from self._read_video_frames(topic, frame_range)
+            frames = self._video_cursor.read_range(frame_range.frames, topic, frame_range.segment)
+            yield from map(FrameConverter().convert_frame, frames)
             return
         for message, log_time_ns, error in self._file.read_messages(topic, *frame_range):
             try:
@@ -55,19 +58,8 @@ class BagReader:
                 yield Frame(image, "", get_stamp_ns(message), log_time_ns, get_frame_id(message))
 
     def close(self) -> None:
-        if self._video_reader:
-            self._video_reader.close()
+        self._video_cursor.close()
         self._file.close()
-
-    def _read_video_frames(self, topic: str, video_range: VideoRange) -> Iterator[Frame]:
-        reader, seek_point = self._video_reader, video_range.seek_point
-        if reader is None or (reader.topic, reader.seek_point) != (topic, seek_point):
-            if reader:
-                reader.close()
-            reader = self._video_reader = VideoRangeReader(
-                self._path, self._file, topic, seek_point
-            )
-        return reader.read_frames(video_range.frames)
 
 
 def estimate_frame_rate(log_times_ns: np.ndarray) -> float:

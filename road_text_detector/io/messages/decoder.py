@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
-
-import numpy as np
+from functools import cached_property
+from typing import Any
 
 from ...errors import InputError
+from ..frame_reader import Frame
 from ..video.annex_b import PictureParser
-from ..video.packet_decoder import DecodedPicture, FrameHeader, PacketDecoder
+from ..video.frames import DecodedFrame, FrameConverter, FrameHeader
+from ..video.packet_decoder import PacketDecoder
 from .encodings import LAYOUTS, PixelLayout, decode_message, get_frame_id, get_stamp_ns
 
 # FFMPEGPacket.encoding is a codec or an encoder name, such as libx264 or hevc_nvenc.
 _CODEC_PATTERNS = {"h264": r"[hx]\.?264|\bavc1?\b", "hevc": r"[hx]\.?265|hevc"}
-
-
-class DecodedFrame(NamedTuple):
-    image: np.ndarray
-    stamp_ns: int
-    frame_id: str
 
 
 def is_video_message(message: Any) -> bool:
@@ -40,7 +35,7 @@ def get_codec(message: Any) -> str:
 
 def make_frame_header(message: Any, log_time_ns: int | None = None) -> FrameHeader:
     stamp_ns, frame_id = get_stamp_ns(message), get_frame_id(message)
-    return FrameHeader(stamp_ns, frame_id, log_time_ns, _get_luma_layout(message))
+    return FrameHeader(stamp_ns, log_time_ns, frame_id, _get_luma_layout(message))
 
 
 def _get_luma_layout(message: Any) -> PixelLayout | None:
@@ -78,33 +73,32 @@ class MessageDecoder:
         self._parser = PictureParser()
         self._decoder: PacketDecoder | None = None
 
-    def decode(self, message: Any) -> list[DecodedFrame]:
+    def decode(self, message: Any) -> list[Frame]:
         """Return the frames that `message` completes, in presentation order.
 
         Raises InputError for an invalid image, an unsupported codec or a missing PyAV.
         """
         if not is_video_message(message):
             image = decode_message(message)
-            return [DecodedFrame(image, get_stamp_ns(message), get_frame_id(message))]
+            return [Frame(image, "", get_stamp_ns(message), None, get_frame_id(message))]
         decoder = self._decoder = self._decoder or PacketDecoder()
         pictures = []
         for picture in self._parser.parse_packet(get_codec(message), bytes(message.data)):
             pictures += decoder.decode_picture(picture, make_frame_header(message))
-        return self._convert_pictures(decoder, pictures)
+        return self._convert_frames(pictures)
 
-    def flush(self) -> list[DecodedFrame]:
+    def flush(self) -> list[Frame]:
         """Return the frames that are buffered for reordering. Decoding resumes at a key frame."""
-        return self._convert_pictures(self._decoder, self._decoder.flush()) if self._decoder else []
+        return self._convert_frames(self._decoder.flush()) if self._decoder else []
 
-    def _convert_pictures(
-        self, decoder: PacketDecoder, pictures: list[DecodedPicture]
-    ) -> list[DecodedFrame]:
-        frames = []
-        for picture in pictures:
-            if picture.error:
+    @cached_property
+    def _converter(self) -> FrameConverter:
+        return FrameConverter()
+
+    def _convert_frames(self, decoded_frames: list[DecodedFrame]) -> list[Frame]:
+        frames = list(map(self._converter.convert_frame, decoded_frames))
+        for frame in frames:
+            if frame.error:
                 self.lost_frame_count += 1
-                self.loss_reason = picture.error
-            else:
-                image, header = decoder.convert_to_image(picture), picture.header
-                frames.append(DecodedFrame(image, header.stamp_ns, header.frame_id))
-        return frames
+                self.loss_reason = frame.error
+        return [frame for frame in frames if not frame.error]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import logging
 from collections.abc import Iterator
 from fractions import Fraction
@@ -16,12 +15,13 @@ import av.logging
 
 from ...errors import InputError
 from ...frame import check_size
-from .avi_index import read_avi_timestamps
+from .frames import is_data_error
 
 MAX_REORDER_PACKETS = 16
 """The largest distance between a frame's positions in decoding order and in display order."""
 _DEFAULT_FRAME_RATE = 25
 _MAX_CONSECUTIVE_READ_ERRORS = 1000
+_AVI_CHUNK_HEADER_BYTES = 8
 _BYTE_SEEK_MARGIN = 1 << 14
 """The parser needs the end of the preceding frame to assign a key frame its byte offset."""
 # Older versions of PyAV raise on a tag that is not UTF-8, unless this argument is given.
@@ -56,11 +56,6 @@ def _enable_log_capture() -> None:
     logger.propagate = False
     av.logging.set_skip_repeated(False)
     av.logging.set_level(av.logging.DEBUG)
-
-
-def is_data_error(error: Exception) -> bool:
-    """Whether an `FFmpegError` is caused by the file's content, rather than by memory or I/O."""
-    return not isinstance(error, MemoryError) and getattr(error, "errno", None) != errno.EIO
 
 
 class VideoContainer:
@@ -99,9 +94,11 @@ class VideoContainer:
         self.time_base = convert_to_fraction(self.stream.time_base)
         frame_rate = convert_to_fraction(self.stream.guessed_rate) or _DEFAULT_FRAME_RATE
         self.nominal_frame_period = max(1, round(1 / (frame_rate * self.time_base)))
-        self._avi_timestamps = (
-            read_avi_timestamps(path, self.stream) if self.format_name == "avi" else {}
-        )
+        # FFmpeg numbers the AVI chunks that it finds, so after a hole only the index is correct.
+        self._avi_timestamps = {
+            (entry.pos + _AVI_CHUNK_HEADER_BYTES, entry.size): entry.timestamp
+            for entry in (self.stream.index_entries if self.format_name == "avi" else ())
+        }
 
     def read_packets(self) -> Iterator[VideoPacket]:
         """Yield every packet. The container must not have been read or seeked before."""

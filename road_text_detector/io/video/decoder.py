@@ -8,12 +8,13 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from statistics import median_low
-from typing import Any, NamedTuple
+from typing import Any
 
 import av
 import av.logging
 
-from .container import MAX_REORDER_PACKETS, VideoContainer, VideoPacket, is_data_error
+from .container import MAX_REORDER_PACKETS, VideoContainer, VideoPacket
+from .frames import DecodedFrame, FrameHeader, is_data_error
 from .index import Segment
 
 # Decoders mark no frame for these, or only a later one. Other errors occur in intact files too.
@@ -24,21 +25,12 @@ _ZEROED_PAYLOAD = re.compile(rb"(?<!\x00)\x00{64,}[^\x00\x01]")
 _INTERVAL_HISTORY = 15
 
 
-class DecodedFrame(NamedTuple):
-    """An `av.VideoFrame` or, if `frame` is None, `lost_count` missing frames after `timestamp`."""
-
-    frame: Any
-    timestamp: int
-    is_damaged: bool = False
-    lost_count: int = 0
-
-
 class SegmentDecoder:
     """A gap between timestamps is lost frames near damage, and a variable frame rate elsewhere."""
 
     def __init__(self, container: VideoContainer, segment: Segment) -> None:
         self._decoder, self._segment = container.decoder, segment
-        self._is_mpeg_stream = container.is_mpeg_stream
+        self._is_mpeg_stream, self._time_base = container.is_mpeg_stream, container.time_base
         self._start_timestamp = (
             segment.start.timestamp if segment.start else segment.origin_timestamp
         )
@@ -73,14 +65,16 @@ class SegmentDecoder:
             yield from gap_reports
             if self._has_output and timestamp > self._last_timestamp and not gap_reports:
                 self._intervals.append(timestamp - self._last_timestamp)
-            yield DecodedFrame(frame, timestamp, frame.is_corrupt)
+            seconds = (timestamp - self._segment.origin_timestamp) * self._time_base
+            error = "damaged, and decoded in part" if frame.is_corrupt else ""
+            yield DecodedFrame(frame, error, FrameHeader(round(seconds * 10**9)))
             self._record_output(frame, timestamp)
         if stop_timestamp is None:
             last_timestamp = max([self._last_timestamp, *self._pending_timestamps])
             stop_timestamp = last_timestamp + self._segment.frame_period
         yield from self._report_gap(stop_timestamp)
         if self._has_unreported_damage:
-            yield DecodedFrame(None, self._last_timestamp, is_damaged=True)
+            yield DecodedFrame(None, "damaged video data", frame_count=0)
 
     def _decode_packets(self, packets: Iterator[VideoPacket]) -> Iterator[Any]:
         self._lookahead.extend(islice(packets, MAX_REORDER_PACKETS))
@@ -171,7 +165,7 @@ class SegmentDecoder:
             lost_count = min(undecoded_count, estimated_count)
         if lost_count:
             self._has_unreported_damage = False
-            yield DecodedFrame(None, self._last_timestamp, lost_count=lost_count)
+            yield DecodedFrame(None, "missing or undecodable", frame_count=lost_count)
 
     def _may_lack_packets(self, timestamp: int) -> bool:
         """Whether there is evidence of packet loss between the last output and `timestamp`."""

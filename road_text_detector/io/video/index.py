@@ -14,12 +14,11 @@ from uuid import UUID
 import numpy as np
 
 from ...errors import InputError
-from ..frame_reader import FRAMES_PER_RANGE
+from ..frame_reader import MIN_FRAMES_PER_RANGE
 from .container import MAX_REORDER_PACKETS, SeekPoint, VideoContainer
 
 _PROBE_PACKETS = 200
 """About the most video packets that FFmpeg reads ahead while it opens a file."""
-_MIN_SEGMENT_PACKETS = FRAMES_PER_RANGE * 3 // 4
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
 _ASF_FILE_PROPERTIES_ID = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 _MAX_ASF_HEADER_BYTES = 1 << 16
@@ -127,7 +126,7 @@ def _scan_packets(container: VideoContainer) -> _PacketScan:
             continue
         scan.timestamps.append(timestamp)
         is_seekable = packet.is_keyframe and packet.pos is not None
-        if is_seekable and index - segment_start >= _MIN_SEGMENT_PACKETS:
+        if is_seekable and index - segment_start >= MIN_FRAMES_PER_RANGE:
             seek_timestamp = timestamp if container.format_name == "avi" else packet.pts
             scan.seek_points[index] = SeekPoint(timestamp, packet.pos, packet.size, seek_timestamp)
             segment_start = index

@@ -4,59 +4,36 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from ...errors import InputError
 from ...frame import MAX_PIXELS
-from ..messages.encodings import PixelLayout, convert_color
 from .annex_b import Picture
+from .frames import DecodedFrame, FrameHeader, import_av
 
 # A picture that is still pending after this many later ones is lost. Both codecs buffer at most 16.
 _MAX_PENDING_COUNT = 64
 
 
-class FrameHeader(NamedTuple):
-    stamp_ns: int
-    frame_id: str
-    log_time_ns: int | None = None
-    luma_layout: PixelLayout | None = None
-    """Set if the luma plane holds a mono or Bayer image, and the chroma planes are padding."""
-
-
 @dataclass
-class DecodedPicture:
-    """A PyAV frame, or in `error` the reason why the picture has none."""
-
-    header: FrameHeader
-    gop_index: int
-    frame: Any = None
-    error: str = ""
+class _PendingFrame(DecodedFrame):
+    gop_index: int = 0
 
 
 class PacketDecoder:
-    """Returns exactly one `DecodedPicture` for each picture passed in, in presentation order.
+    """Returns exactly one `DecodedFrame` for each picture passed in, in presentation order.
 
     Each IDR picture starts a new codec context, so that the output from there on, including error
     concealment, does not depend on where decoding started.
     """
 
     def __init__(self) -> None:
-        try:
-            import av
-        except ImportError as error:
-            raise InputError(
-                f"decoding H.264 and H.265 requires PyAV ({error}); run: pip install av"
-            ) from None
-        self._av: Any = av
-        self._reformatter = self._av.video.reformatter.VideoReformatter()
+        self._av = import_av()
         self._context: Any = None
         self._parameter_sets = b""
-        self._pending: dict[int, DecodedPicture] = {}  # by picture index, in decoding order
+        self._pending: dict[int, _PendingFrame] = {}  # by picture index, in decoding order
         self._picture_count = self._gop_index = 0
 
-    def decode_picture(self, picture: Picture, header: FrameHeader) -> list[DecodedPicture]:
+    def decode_picture(self, picture: Picture, header: FrameHeader) -> list[DecodedFrame]:
         output = []
         is_new_codec = self._context is None or self._context.name != picture.codec
         if not picture.error and (picture.is_idr or is_new_codec):
@@ -69,7 +46,7 @@ class PacketDecoder:
         index = self._picture_count
         self._picture_count += 1
         self._gop_index += picture.is_key
-        entry = self._pending[index] = DecodedPicture(header, self._gop_index)
+        entry = self._pending[index] = _PendingFrame(None, header=header, gop_index=self._gop_index)
         if picture.error:
             entry.error = picture.error
         elif not picture.parameter_sets:
@@ -87,7 +64,7 @@ class PacketDecoder:
                 entry.error = f"damaged {picture.codec} packet, or its reference frame is missing"
         return output + self._pop_lost_pictures(index - _MAX_PENDING_COUNT)
 
-    def flush(self) -> list[DecodedPicture]:
+    def flush(self) -> list[DecodedFrame]:
         """Return the pictures that are buffered for reordering, and reset the codec."""
         output = []
         if self._context is not None:
@@ -96,19 +73,8 @@ class PacketDecoder:
         self._context, self._parameter_sets = None, b""
         return output + self._pop_lost_pictures(self._picture_count)
 
-    def convert_to_image(self, picture: DecodedPicture) -> np.ndarray:
-        """Return uint8 pixels of shape (height, width, channels), as BGR or grayscale."""
-        frame, layout = picture.frame, picture.header.luma_layout
-        if layout is None:
-            return self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
-        plane = frame.planes[0]
-        luma = np.ndarray(
-            (plane.height, plane.width, 1), np.uint8, plane, 0, (plane.line_size, 1, 1)
-        )
-        return convert_color(luma.copy(), layout)  # the codec keeps `plane` as a reference frame
-
-    def _receive_frames(self, frames: list[Any]) -> list[DecodedPicture]:
-        output = []
+    def _receive_frames(self, frames: list[Any]) -> list[DecodedFrame]:
+        output: list[DecodedFrame] = []
         for frame in frames:
             if (entry := self._pending.get(frame.pts)) is None:
                 continue  # already reported as lost
@@ -141,8 +107,8 @@ class PacketDecoder:
             for entry, header in zip(entries, headers[1:] + headers[:1], strict=True):
                 entry.header = header
 
-    def _pop_lost_pictures(self, stop_index: int) -> list[DecodedPicture]:
+    def _pop_lost_pictures(self, stop_index: int) -> list[DecodedFrame]:
         lost = [self._pending.pop(index) for index in list(self._pending) if index < stop_index]
         for entry in lost:
             entry.error = entry.error or "video packet without its key or reference frame"
-        return lost
+        return [*lost]

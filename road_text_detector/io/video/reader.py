@@ -5,32 +5,32 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from ...errors import InputError
 from ...frame import check_size
-from ..frame_reader import FRAMES_PER_RANGE, Frame, FrameRange, SequentialCursor, split_range
-from .container import VideoContainer, VideoPacket, convert_to_fraction, is_data_error
-from .decoder import DecodedFrame, SegmentDecoder
+from ..frame_reader import (
+    FRAMES_PER_RANGE,
+    Frame,
+    FrameRange,
+    SequentialCursor,
+    VideoRange,
+    split_range,
+)
+from .container import VideoContainer, VideoPacket, convert_to_fraction
+from .decoder import SegmentDecoder
+from .frames import DecodedFrame, FrameConverter
 from .index import Segment, VideoIndex, index_video
 
 _MAX_UNSPLIT_PACKETS = 3 * FRAMES_PER_RANGE
 _MAX_PROBED_PACKETS = 600
-_UNSPECIFIED_COLOR_PROPERTY = 2
-
-
-class VideoRange(NamedTuple):
-    segment: Segment
-    entries: FrameRange
-    """Indices into the segment's decoded frames."""
 
 
 class Orientation(NamedTuple):
@@ -50,8 +50,8 @@ class VideoReader:
         self._orientation = _read_orientation(self._container)
         ratio = float(convert_to_fraction(self._container.stream.sample_aspect_ratio)) or 1.0
         self._pixel_aspect_ratio = 1 / ratio if self._orientation.transpose else ratio
-        self._reformatter = VideoReformatter()
-        self._cursor: tuple[Segment, SequentialCursor[DecodedFrame]] | None = None
+        self._converter = FrameConverter()
+        self._cursor = SequentialCursor(self._decode_segment)
 
     @cached_property
     def _index(self) -> VideoIndex:
@@ -80,18 +80,15 @@ class VideoReader:
             count = segment.packet_count
             is_split = count > _MAX_UNSPLIT_PACKETS or index >= len(segments) - 2
             parts = split_range(0, count, count) if is_split else [FrameRange(0, None)]
-            ranges += [VideoRange(segment, entries) for entries in parts]
+            ranges += [VideoRange(segment, frames, count) for frames in parts]
         return ranges
 
     def read_frames(self, topic: str, frame_range: VideoRange) -> Iterator[Frame]:
-        segment, entries = frame_range
-        if self._cursor is None or self._cursor[0] != segment:
-            self._cursor = segment, SequentialCursor(partial(self._decode_segment, segment))
-        for decoded in self._cursor[1].read_range(entries):
-            yield self._convert_frame(decoded, segment)
+        segment, frames, _ = frame_range
+        return map(self._convert_frame, self._cursor.read_range(frames, segment))
 
     def close(self) -> None:
-        self._cursor = None
+        self._cursor.close()
         self._container.close()
 
     def _decode_segment(self, segment: Segment) -> Iterator[DecodedFrame]:
@@ -109,32 +106,15 @@ class VideoReader:
             return packets
         raise InputError(f"{self._path}: the file changed while it was read")
 
-    def _convert_frame(self, decoded: DecodedFrame, segment: Segment) -> Frame:
-        seconds = (decoded.timestamp - segment.origin_timestamp) * self._container.time_base
-        if decoded.frame is None:
-            error = "missing or undecodable" if decoded.lost_count else "damaged video data"
-            return Frame(None, error, frame_count=decoded.lost_count)
-        check_size(decoded.frame.width, decoded.frame.height, str(self._path))
-        try:
-            image = self._convert_to_bgr(decoded.frame)
-        except av.FFmpegError as error:
-            if not is_data_error(error):
-                raise
-            return Frame(None, f"cannot convert the pixel format {decoded.frame.format.name}")
-        if decoded.frame.interlaced_frame:
-            image = _deinterlace_image(image)
-        return Frame(
-            _orient_image(image, self._orientation),
-            "damaged, and decoded in part" if decoded.is_damaged else "",
-            round(seconds * 10**9),
-            pixel_aspect_ratio=self._pixel_aspect_ratio,
-        )
-
-    def _convert_to_bgr(self, frame: Any) -> np.ndarray:
-        # libswscale refuses some transfer functions and primaries, even without converting them.
-        frame.color_trc = frame.color_primaries = _UNSPECIFIED_COLOR_PROPERTY
-        bgr_frame = self._reformatter.reformat(frame, format="bgr24", threads=1)
-        return np.ascontiguousarray(bgr_frame.to_ndarray())
+    def _convert_frame(self, decoded: DecodedFrame) -> Frame:
+        if decoded.frame is not None:
+            check_size(decoded.frame.width, decoded.frame.height, str(self._path))
+        frame = self._converter.convert_frame(decoded)
+        if frame.image is None:
+            return frame
+        image = _deinterlace_image(frame.image) if decoded.frame.interlaced_frame else frame.image
+        image = _orient_image(image, self._orientation)
+        return frame._replace(image=image, pixel_aspect_ratio=self._pixel_aspect_ratio)
 
 
 def _read_orientation(container: VideoContainer) -> Orientation:
