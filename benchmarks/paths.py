@@ -11,7 +11,7 @@ import numpy as np
 from support.encode import ENCODINGS, encode_raw_image
 from support.scenes import CLI_COMMAND, run_cli
 
-from road_text_detector import Detector, Tracker
+from road_text_detector import Detector, FrameResult, Tracker
 from road_text_detector.io.images.files import encode_image
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.io.messages.encodings import decode_message
@@ -36,7 +36,7 @@ def measure_steps(images: list[np.ndarray]) -> str:
         "track": lambda i: tracker.update(lines[i], (1, 1)),
         "draw the overlay": lambda i: draw_overlay(images[i], lines[i]),
         "JPEG of the overlay": lambda i: encode_image(images[i], ".jpg", 80),
-        "JSON row": lambda i: format_frame_row({}, lines[i]),
+        "JSON row": lambda i: format_frame_row({}, FrameResult(lines[i])),
     }
     messages = {name: encode_raw_image(images[0], name, bits=12) for name in ENCODINGS}
     messages["big-endian bgr16"] = encode_raw_image(images[0], "bgr16", big_endian=True)

@@ -1,37 +1,68 @@
-"""The result types of the pipeline."""
+"""The result types of the pipeline.
+
+An attribute that is annotated with `Export` appears in the output files, after the released keys.
+"""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 Category = Literal["sign", "plate", "other"]
+Format = Literal["frame", "record", "csv", "geojson"]
+"""A row of `-o`, a row of `--signs`, a row of the catalogue's CSV, and a GeoJSON feature."""
+
+
+@dataclass(frozen=True)
+class Export:
+    """How an attribute is written. JSON rows omit it if it is None."""
+
+    formats: tuple[Format, ...] = ("frame", "record", "csv", "geojson")
+    key: str = ""
+    """The default is the attribute's name."""
+    digits: int | None = None
+    """The decimal places of a number. With 0, it is written as an integer."""
+    csv_digits: int | None = None
+    """Overrides `digits`."""
+    separator: str = " | "
+    """Joins a list of strings in CSV and GeoJSON."""
+    is_inlined: bool = False
+    """Whether the keys of a nested result are added to its parent's JSON object."""
+    requires: str = ""
+    """The name of an attribute without whose value JSON rows omit this one."""
+
+
+_JSON: tuple[Format, ...] = ("frame", "record")
+_RECORD_AND_CSV: tuple[Format, ...] = ("record", "csv")
+_Polygon = Annotated[np.ndarray, Export(_JSON, digits=1)]
+_Metres = Annotated[float, Export(digits=2)]
+_Degrees = Annotated[float, Export(digits=7)]  # about a centimetre
 
 
 @dataclass(frozen=True, eq=False)
 class TextLine:
     """One line of text in one frame."""
 
-    polygon: np.ndarray
+    polygon: _Polygon
     """float32 of shape (4, 2): x and y of the box's corners, clockwise from the top left."""
-    score: float
+    score: Annotated[float, Export(digits=4)]
     """The detection confidence, from 0 to 1."""
-    track: int | None = None
+    track: Annotated[int | None, Export(("frame",))] = None
     """The id that a `Tracker` gives to this line in every frame."""
-    text: str | None = None
+    text: Annotated[str | None, Export(requires="text")] = None
     """The recognised text. None if reading is disabled or the result is unreliable."""
-    text_score: float = 0.0
+    text_score: Annotated[float, Export(digits=4, requires="text")] = 0.0
     """The confidence of `text`, from 0 to 1."""
     axis: float | None = None
     """The baseline's angle in radians, counter-clockwise, in [-π/2, π/2]. None if unknown."""
     polarity: Literal["dark", "bright"] | None = None
     """The text's luminance relative to its background. None if it differs only in hue."""
-    category: Category | None = None
+    category: Annotated[Category | None, Export(("frame",))] = None
     """Set by `Pipeline`: a road sign's text, a number plate, or any other text."""
-    sign: int | None = None
+    sign: Annotated[int | None, Export(("frame",))] = None
     """The id of the line's sign, once that sign is confirmed."""
 
     @property
@@ -80,11 +111,11 @@ class SignImages:
 class Position:
     """The centre of a sign in a fixed frame, in metres."""
 
-    frame_id: str
-    x: float
-    y: float
-    z: float
-    std: float
+    frame_id: Annotated[str, Export()]
+    x: _Metres
+    y: _Metres
+    z: _Metres
+    std: _Metres
     """The true position is within 2 `std` about 95% of the time."""
 
 
@@ -92,9 +123,9 @@ class Position:
 class GeoPosition:
     """The centre of a sign in WGS 84 degrees."""
 
-    latitude: float
-    longitude: float
-    std: float
+    latitude: _Degrees
+    longitude: _Degrees
+    std: Annotated[float, Export(key="geo_std", digits=2)]
     """As `Position.std`, including the error of the GPS fixes."""
 
 
@@ -113,42 +144,53 @@ class RoutePoint:
 class MapPoint:
     """A located sign, averaged over every pass so far."""
 
-    id: int
+    id: Annotated[int, Export(key="map_point")]
     """The sign's id in its first pass."""
-    text: str
-    arrows: list[str]
-    score: float
+    sign: Sign
+    """The pass with the longest text, without its images."""
     position: Position
     geo_position: GeoPosition | None
     pass_count: int = 1
+
+    @property
+    def text(self) -> str:
+        return self.sign.text
+
+    @property
+    def arrows(self) -> list[str]:
+        return self.sign.arrows
+
+    @property
+    def score(self) -> float:
+        return self.sign.score
 
 
 @dataclass(frozen=True, eq=False)
 class Sign:
     """One physical sign. All polygons are in the pixels of frame `frame`."""
 
-    id: int
-    polygon: np.ndarray
+    id: Annotated[int, Export(_RECORD_AND_CSV)]
+    polygon: _Polygon
     """The convex outline: float32 of shape (n, 2), clockwise from the top left."""
-    score: float
+    score: Annotated[float, Export(digits=4, csv_digits=2)]
     """The confidence that this is a sign, from 0 to 1."""
-    lines: list[TextLine]
+    lines: Annotated[list[TextLine], Export(_JSON)]
     """In reading order, including lines that were detected only in other frames."""
-    arrows: list[str]
+    arrows: Annotated[list[str], Export(separator=" ")]
     """Of up, up_right, right, down_right, down, down_left, left and up_left."""
-    frame: int = 0
-    first_frame: int = 0
-    last_frame: int = 0
-    first_stamp_ns: int | None = None
-    last_stamp_ns: int | None = None
+    frame: Annotated[int, Export(_RECORD_AND_CSV)] = 0
+    first_frame: Annotated[int, Export(_RECORD_AND_CSV)] = 0
+    last_frame: Annotated[int, Export(_RECORD_AND_CSV)] = 0
+    first_stamp_ns: Annotated[int | None, Export(_RECORD_AND_CSV)] = None
+    last_stamp_ns: Annotated[int | None, Export(_RECORD_AND_CSV)] = None
     images: SignImages | None = field(default=None, repr=False)
-    position: Position | None = None
+    position: Annotated[Position | None, Export(_RECORD_AND_CSV)] = None
     """None without a camera model and poses, or if the views do not determine it."""
-    geo_position: GeoPosition | None = None
+    geo_position: Annotated[GeoPosition | None, Export(_RECORD_AND_CSV, is_inlined=True)] = None
     """Only with GPS fixes."""
-    map_point: MapPoint | None = None
+    map_point: Annotated[MapPoint | None, Export(_RECORD_AND_CSV, is_inlined=True)] = None
     """Only in the `ended` event of a located sign."""
-    is_complete: bool | None = None
+    is_complete: Annotated[bool | None, Export(_JSON)] = None
     """False if the sign visibly has text that was not read. None if reading is disabled."""
     position_failure: str | None = None
     """Only in an `ended` event: why there is no position, or with GPS no latitude."""
@@ -174,7 +216,7 @@ class SignEvent:
 class FrameResult:
     """The output of `Pipeline` for one frame."""
 
-    lines: list[TextLine]
+    lines: Annotated[list[TextLine], Export(key="detections")]
     signs: list[Sign] = field(default_factory=list)
     """The confirmed signs that are detected in this frame."""
     events: list[SignEvent] = field(default_factory=list)

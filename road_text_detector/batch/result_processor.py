@@ -1,4 +1,4 @@
-"""The stateful part of a run: passes task results, in order, through the pipeline to the sinks."""
+"""The stateful part of a run: passes task results in order through the pipeline to the outputs."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from ..pipeline import Pipeline
 from ..results import FrameResult, RoutePoint, SignEvent
 from ..signs.observations import FrameObservation
 from .location_inputs import LocationInputs
-from .outputs.selection import Outputs, ProcessedFrame
-from .outputs.sinks import SinkGroup
+from .outputs.base import ProcessedFrame, Requirement
+from .outputs.group import OutputGroup
 from .outputs.summary import Summary
 from .planning import SourcePlan
 from .source_sensors import SourceSensors
@@ -28,17 +28,16 @@ class ResultProcessor:
     def __init__(
         self,
         pipeline: Pipeline,
-        sinks: SinkGroup,
-        image_reader: TaskReader | None,
+        outputs: OutputGroup,
+        image_reader: TaskReader,
         summary: Summary,
         progress_bar: tqdm,
-        outputs: Outputs,
         location_inputs: LocationInputs,
     ) -> None:
-        """`image_reader` decodes each frame again, for the sinks that draw on it."""
-        self._pipeline, self._sinks, self._image_reader = pipeline, sinks, image_reader
+        """`image_reader` decodes each frame again, for the outputs that draw on it."""
+        self._pipeline, self._outputs, self._image_reader = pipeline, outputs, image_reader
         self._summary, self._progress_bar = summary, progress_bar
-        self._outputs, self._location_inputs = outputs, location_inputs
+        self._requirements, self._location_inputs = outputs.requirements, location_inputs
         self._sensors: SourceSensors | None = None
         self._aborted_plans: set[SourcePlan] = set()
         self._next_frame_index = 0
@@ -52,22 +51,25 @@ class ResultProcessor:
         self._next_frame_index = 0
         with self._open_sensors(plan):
             self._process_results(plan, results)
-        self._sinks.end_source(events := self._pipeline.end_stream())
+        self._outputs.end_source(events := self._pipeline.end_stream())
         self._count_signs(plan, events)
 
     def _count_signs(self, plan: SourcePlan, events: Iterable[SignEvent]) -> None:
         cause = ""
         if plan.source.kind not in ("video", "bag"):
             cause = "not in a video or a bag"
-        elif not self._outputs.has_positions:
+        elif Requirement.POSITIONS not in self._requirements:
             cause = "no output holds positions"
         self._summary.signs.add_events(events, cause)
 
     @contextmanager
     def _open_sensors(self, plan: SourcePlan) -> Iterator[None]:
         """Poses are read only if an output needs them. Afterwards, report what was missing."""
-        self._sensors, path, needs_fixes = None, plan.source.path, bool(self._outputs.geojson)
-        if not (self._outputs.has_positions and plan.source.kind in ("video", "bag")):
+        self._sensors, path = None, plan.source.path
+        needs_fixes = Requirement.GPS_FIXES in self._requirements
+        if not (
+            Requirement.POSITIONS in self._requirements and plan.source.kind in ("video", "bag")
+        ):
             if needs_fixes:
                 self._summary.add_notice(path, "no positions: they need a video or a bag")
             yield
@@ -98,9 +100,9 @@ class ResultProcessor:
 
     def _process_result(self, plan: SourcePlan, task: Task, result: TaskResult) -> None:
         is_still = plan.source.kind == "image"
-        decoded_frames: Iterable[Frame | None] = (
-            self._image_reader.read_frames(task) if self._image_reader else repeat(None)
-        )
+        decoded_frames: Iterable[Frame | None] = repeat(None)
+        if Requirement.FRAME_IMAGES in self._requirements:
+            decoded_frames = self._image_reader.read_frames(task)
         for frame, decoded in zip(result.frames, decoded_frames, strict=False):
             index = self._next_frame_index
             if frame.error:
@@ -111,7 +113,7 @@ class ResultProcessor:
                 if decoded and decoded.image is None:
                     raise InputError(decoded.error)
                 frame_result, route_point = self._process_frame(frame, observation, is_still)
-                self._sinks.write_frame(
+                self._outputs.write_frame(
                     ProcessedFrame(
                         plan, index, frame, observation, frame_result, decoded, route_point
                     )
@@ -132,7 +134,7 @@ class ResultProcessor:
         result = self._pipeline.process_observation(
             observation, frame=index, camera=sensors.state.camera, pose=sensors.state.poses
         )
-        return result, sensors.sample_route() if self._outputs.catalogue else None
+        return result, sensors.sample_route() if Requirement.ROUTE in self._requirements else None
 
     def _abort_source(self, plan: SourcePlan, error: str) -> None:
         self._aborted_plans.add(plan)

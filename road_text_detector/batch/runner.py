@@ -23,9 +23,9 @@ from ..pipeline import Pipeline
 from .checkpoint import Checkpoint
 from .executors import Executor, InProcessExecutor, ProcessExecutor
 from .location_inputs import LocationInputs
-from .outputs.paths import OutputPaths
+from .outputs.base import Requirement
+from .outputs.group import OutputGroup
 from .outputs.selection import Outputs
-from .outputs.sinks import SinkGroup
 from .outputs.summary import Summary
 from .planning import SourcePlan, plan_source
 from .result_processor import ResultProcessor
@@ -48,10 +48,11 @@ def run_batch(
 ) -> Summary:
     """Process every input. If no frame can be read, no output is replaced."""
     summary, location_inputs = Summary(), location_inputs or LocationInputs()
+    group = OutputGroup(outputs)
     with ExitStack() as stack:
-        stack.enter_context(lock_outputs([*outputs.list_paths(), *outputs.list_run_files()]))
+        stack.enter_context(lock_outputs([*outputs.list_paths(), *group.run_files]))
         remove_stale_temporary_directories()
-        job, pipeline = _create_job(config, outputs), Pipeline(config)
+        job, pipeline = _create_job(config, group.requirements), Pipeline(config)
         stack.callback(get_thread_reader().close)
 
         sources = _find_all_sources(inputs, outputs, summary)
@@ -63,33 +64,27 @@ def run_batch(
             Path(p).expanduser() for p in (config.model.path, config.reading.lexicon) if p
         ]
         unreadable_paths = [path for plan in plans if not plan.tasks for path in plan.source.files]
-        paths = OutputPaths(
-            outputs,
+        group.prepare_run(
             [plan.source for plan in plans if plan.tasks],
             [*inputs, *setting_paths, *location_inputs.paths, *unreadable_paths],
+            pipeline.detector,
         )
         checkpoint = Checkpoint(_select_checkpoint_output(outputs), job)
         frame_count = sum(plan.frame_count for plan in plans)
         with (
             closing(_create_executor(job, jobs, scheduler, worker_timeout)) as executor,
-            SinkGroup(outputs, paths, pipeline.detector) as sinks,
+            group,
             # A reader that is shared with the tasks would rewind for each range.
             closing(TaskReader()) as image_reader,
             show_progress(None, "detecting", "frame", frame_count or None) as progress_bar,
         ):
-            needs_images = paths.overlays or paths.stages
             processor = ResultProcessor(
-                pipeline,
-                sinks,
-                image_reader if needs_images else None,
-                summary,
-                progress_bar,
-                outputs,
-                location_inputs,
+                pipeline, group, image_reader, summary, progress_bar, location_inputs
             )
             results = _execute_tasks(processor.iterate_tasks(plans), executor, checkpoint)
             for plan, source_results in groupby(results, lambda item: item[0]):
                 processor.process_source(plan, (item[1:] for item in source_results))
+            group.finish_run()
 
         summary.resumed_frame_count = checkpoint.loaded_frame_count
         if not summary.errors:
@@ -97,12 +92,14 @@ def run_batch(
     return summary
 
 
-def _create_job(config: Config, outputs: Outputs) -> Job:
+def _create_job(config: Config, requirements: Requirement) -> Job:
     model = load_model(config.model.path, config.preset_name)
     parameters = b"".join(network.parameters.tobytes() for network in model.networks.values())
     if config.model.path:
         config = config.updated({"model.path": str(Path(model.name).absolute())})
-    return Job(config, hashlib.sha256(parameters).hexdigest(), bool(outputs.catalogue))
+    return Job(
+        config, hashlib.sha256(parameters).hexdigest(), Requirement.SIGN_IMAGES in requirements
+    )
 
 
 def _create_executor(job: Job, jobs: int, scheduler: str | None, worker_timeout: float) -> Executor:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import os
 from contextlib import suppress
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
 from .. import __version__
+from ..batch.outputs.selection import Outputs
 from ..config import PRESETS
 
 
@@ -68,13 +70,8 @@ def _add_settings_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_detect_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT")
-    add("-o", "--output", type=Path, metavar="OUT.jsonl", help="default: standard output")
-    add("--signs", type=Path, metavar="SIGNS.jsonl", help="one record for each physical sign")
-    add("--geojson", type=Path, metavar="SIGNS.geojson", help="one point for each located sign")
-    add("--overlay", type=Path, metavar="PATH", help="an image, a video or a directory of them")
-    add("--catalogue", type=Path, metavar="SIGNS.html", help="a page of all signs, and SIGNS.csv")
-    add("--bag-out", type=Path, metavar="BAG", help="a ROS 2 bag of the node's result topics")
-    add("--stages", type=Path, metavar="DIRECTORY", help="an image of each stage, for each frame")
+    for output in fields(Outputs):
+        add(*output.metadata["flags"], dest=output.name, type=Path, **output.metadata["argument"])
     add(
         "--read",
         action=argparse.BooleanOptionalAction,

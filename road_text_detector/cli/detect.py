@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from dataclasses import fields
 
 from ..batch.location_inputs import LocationInputs
 from ..batch.outputs.selection import Outputs
@@ -17,15 +18,7 @@ def run_command(arguments: Namespace) -> int:
     config = build_config(arguments)
     if arguments.read is not None:
         config = config.updated({"reading.enabled": arguments.read})
-    outputs = Outputs(
-        results=arguments.output,
-        overlay=arguments.overlay,
-        bag=arguments.bag_out,
-        catalogue=arguments.catalogue,
-        stages=arguments.stages,
-        signs=arguments.signs,
-        geojson=arguments.geojson,
-    )
+    outputs = Outputs(*(getattr(arguments, output.name) for output in fields(Outputs)))
     location_inputs = LocationInputs(
         arguments.gpx, arguments.gpx_offset, arguments.calibration, arguments.fov
     )

@@ -48,7 +48,7 @@ class SignMap:
     def add_sign(self, sign: Sign, estimate: Estimate, times_s: tuple[float, float]) -> MapPoint:
         """Add a sign that was in view during `times_s`. Returns its new or updated point."""
         point = MapPoint(
-            sign.id, sign.text, sign.arrows, sign.score, estimate.position, estimate.geo_position
+            sign.id, replace(sign, images=None), estimate.position, estimate.geo_position
         )
         entry = _Entry(point, estimate, times_s[1])
         matches = [

@@ -42,6 +42,7 @@ from support.scenes import get_error_lines, run_cli
 
 from road_text_detector import Config, InputError
 from road_text_detector.batch.location_inputs import LocationInputs
+from road_text_detector.batch.outputs.group import OutputGroup
 from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.synthetic.drive import Drive
@@ -178,7 +179,8 @@ def test_workers_and_a_resumed_run_give_the_same_positions(looping_bag, outputs,
     inputs, repeated = [looping_bag, tmp_path / "absent"], make_outputs(tmp_path)
     for jobs, resumed_count in ((2, 0), (1, 135)):  # the absent input keeps the checkpoint
         assert run_batch(inputs, Config(), repeated, jobs=jobs).resumed_frame_count == resumed_count
-        for path, expected in zip(repeated.list_run_files(), outputs.list_run_files(), strict=True):
+        run_files = (OutputGroup(selection).run_files for selection in (repeated, outputs))
+        for path, expected in zip(*run_files, strict=True):
             assert path.read_bytes() == expected.read_bytes()
 
 

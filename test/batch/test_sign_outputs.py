@@ -17,6 +17,7 @@ from support.streams import render_approach, render_panel
 from support.videos import encode_video
 
 from road_text_detector import Config, Pipeline
+from road_text_detector.batch.outputs.group import OutputGroup
 from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
 from road_text_detector.observer import FrameObserver
@@ -102,7 +103,8 @@ def test_workers_and_a_resumed_run_give_the_same_files(video, outputs, tmp_path)
     inputs, repeated = [video, tmp_path / "absent"], make_outputs(tmp_path)  # keeps the checkpoint
     for jobs, resumed_count in ((2, 0), (1, 130)):
         assert run_batch(inputs, Config(), repeated, jobs=jobs).resumed_frame_count == resumed_count
-        for path, expected in zip(repeated.list_run_files(), outputs.list_run_files(), strict=True):
+        run_files = (OutputGroup(selection).run_files for selection in (repeated, outputs))
+        for path, expected in zip(*run_files, strict=True):
             assert path.read_bytes() == expected.read_bytes()
 
 

@@ -23,7 +23,7 @@ def test_only_temporary_directories_of_dead_processes_are_removed(tmp_path, monk
     (tmp_path / "road-text-results").mkdir()
     with create_temporary_directory() as live_directory:
         script = (
-            "import os, road_text_detector.io.locked_directory as module\n"
+            "import os, road_text_detector.io.outputs.locked_directory as module\n"
             "directory = module.create_temporary_directory()\n"
             "(directory.path / 'data').touch()\n"
             "os._exit(0)"

@@ -70,7 +70,7 @@ def test_symlink_install_starts_and_both_installs_have_the_data_files(harness, b
     # Configuring the node would compile the kernels again for this path, so load the model instead.
     command = [*prefix, f"{EXECUTABLE_DIRECTORY}/detector_node"]
     harness.start_node("node.autostart:=false", command=command)
-    program = "from road_text_detector.detection.model import load_model; load_model('', 'road')"
+    program = "from road_text_detector.nn.model import load_model; load_model('', 'road')"
     subprocess.run([*prefix, sys.executable, "-c", program], check=True)
     for workspace in (prefix[-1], build_workspace()[-1]):
         share_directory = workspace / INSTALL_DIRECTORY / "share/road_text_detector"

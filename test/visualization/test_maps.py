@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.browser import dump_dom
 
-from road_text_detector import GeoPosition, MapPoint, Position, Sign
+from road_text_detector import GeoPosition, MapPoint, Position, Sign, TextLine
 from road_text_detector.results import RoutePoint
 from road_text_detector.signs.images import extract_sign_images
 from road_text_detector.visualization.catalogue import CatalogueWriter
@@ -52,7 +52,8 @@ def write_page(signs):
     for sign_id, (source, point_id, degrees) in enumerate(signs, 1):
         position = Position("odom", 5e5, 6e6, 2, 0.5) if point_id else None
         geo_position = degrees and GeoPosition(*degrees, 3)
-        point = point_id and MapPoint(point_id, MARKUP, [], 0.9, position, geo_position)
+        first_pass = Sign(point_id, POLYGON, 0.9, [TextLine(POLYGON, 0.9, text=MARKUP)], [])
+        point = point_id and MapPoint(point_id, first_pass, position, geo_position)
         location = {"position": position, "geo_position": geo_position, "map_point": point}
         writer.add_sign(source, Sign(sign_id, POLYGON, 0.9, [], [], images=images, **location))
     writer.finish_page()

@@ -1,61 +1,48 @@
-"""The outputs that a run is asked for, and what each of them receives."""
+"""The registry of outputs. It imports no numerical library, so that `--help` is fast."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any
 
-from ...io.frame_reader import Frame
-from ...results import FrameResult, RoutePoint
-from ...signs.observations import FrameObservation
-from ..planning import SourcePlan
-from ..worker import WorkerFrame
+
+def _register_output(class_path: str, flags: str, metavar: str, help: str) -> Any:
+    """`class_path` is MODULE:CLASS of an `Output` in this package, imported only if selected."""
+    argument = {"metavar": metavar, "help": help}
+    metadata = {"class_path": class_path, "flags": flags.split(), "argument": argument}
+    return field(default=None, metadata=metadata)
 
 
 @dataclass(frozen=True)
 class Outputs:
-    results: Path | None = None
-    """None is standard output."""
-    overlay: Path | None = None
-    bag: Path | None = None
-    catalogue: Path | None = None
-    stages: Path | None = None
-    signs: Path | None = None
-    geojson: Path | None = None
+    """The path of each selected output. Each field is an option of `road-text detect`."""
 
-    @property
-    def has_positions(self) -> bool:
-        """Whether any output holds the positions of signs."""
-        return any((self.signs, self.geojson, self.catalogue, self.bag))
+    results: Path | None = _register_output(
+        "records:ResultsOutput", "-o --output", "OUT.jsonl", "default: standard output"
+    )
+    overlay: Path | None = _register_output(
+        "overlay:OverlayOutput", "--overlay", "PATH", "an image, a video or a directory of them"
+    )
+    bag: Path | None = _register_output(
+        "bag:BagOutput", "--bag-out", "BAG", "a ROS 2 bag of the node's result topics"
+    )
+    catalogue: Path | None = _register_output(
+        "catalogue:CatalogueOutput",
+        "--catalogue",
+        "SIGNS.html",
+        "a page of all signs, and SIGNS.csv",
+    )
+    stages: Path | None = _register_output(
+        "stages:StagesOutput", "--stages", "DIRECTORY", "an image of each stage, for each frame"
+    )
+    signs: Path | None = _register_output(
+        "records:SignsOutput", "--signs", "SIGNS.jsonl", "one record for each physical sign"
+    )
+    geojson: Path | None = _register_output(
+        "records:GeoJsonOutput", "--geojson", "SIGNS.geojson", "one point for each located sign"
+    )
 
     def list_paths(self) -> list[Path]:
         """Return the paths that the user named."""
         return [path for path in vars(self).values() if path]
-
-    def list_run_files(self) -> list[Path]:
-        """Return the files that hold the results of all sources."""
-        catalogue = [self.catalogue, self.catalogue.with_suffix(".csv")] if self.catalogue else []
-        return [*filter(None, [self.results, self.signs, self.geojson]), *catalogue]
-
-
-class ProcessedFrame(NamedTuple):
-    plan: SourcePlan
-    index: int  # type: ignore[assignment]
-    """The frame number within the source."""
-    frame: WorkerFrame
-    observation: FrameObservation
-    result: FrameResult
-    decoded: Frame | None
-    """The frame with its image, if an output draws on it."""
-    route_point: RoutePoint | None = None
-    """Once a second, if there is a catalogue."""
-
-    @property
-    def source_path(self) -> Path:
-        """The `source` of the frame's results: for a sequence, the frame's own file."""
-        return self.plan.source.get_frame_path(self.frame.file_index)
-
-
-class Sink(Protocol):
-    def __call__(self, frame: ProcessedFrame, /) -> None: ...

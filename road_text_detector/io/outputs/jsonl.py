@@ -3,73 +3,31 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ...errors import InputError
-from ...results import Sign, TextLine
+from ...results import FrameResult, Sign, TextLine
+from ...serialization import serialize_result
 
-DEGREE_DIGITS = 7
-"""About a centimetre."""
 _Row = TypeVar("_Row")
 
 
-def _serialize_polygon(polygon: np.ndarray) -> list[list[float]]:
-    return polygon.astype(np.float64).round(1).tolist()
-
-
-def _serialize_text(line: TextLine) -> dict[str, Any]:
-    fields = {"polygon": _serialize_polygon(line.polygon), "score": round(line.score, 4)}
-    return fields | (
-        {"text": line.text, "text_score": round(line.text_score, 4)} if line.text else {}
-    )
-
-
 def serialize_line(line: TextLine) -> dict[str, Any]:
-    """A detection of a frame's row. Unknown fields are omitted."""
-    ids = {"track": line.track, "category": line.category, "sign": line.sign}
-    return _serialize_text(line) | {key: value for key, value in ids.items() if value is not None}
+    """A detection of a frame's row."""
+    return serialize_result(line, "frame")
 
 
 def serialize_sign(source: str, sign: Sign) -> dict[str, Any]:
-    """A row of `--signs`. Unknown fields are omitted."""
-    fields: dict[str, Any] = {
-        "source": source,
-        "id": sign.id,
-        "first_frame": sign.first_frame,
-        "last_frame": sign.last_frame,
-        "first_stamp_ns": sign.first_stamp_ns,
-        "last_stamp_ns": sign.last_stamp_ns,
-        "frame": sign.frame,
-        "polygon": _serialize_polygon(sign.polygon),
-        "score": round(sign.score, 4),
-        "lines": [_serialize_text(line) for line in sign.lines],
-        "arrows": sign.arrows,
-        "is_complete": sign.is_complete,
-    }
-    fields |= _serialize_location(sign)
-    return {key: value for key, value in fields.items() if value is not None}
+    """A row of `--signs`."""
+    return {"source": source} | serialize_result(sign, "record")
 
 
-def _serialize_location(sign: Sign) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    if position := sign.position:
-        metres = {key: round(getattr(position, key), 2) for key in ("x", "y", "z", "std")}
-        fields["position"] = {"frame_id": position.frame_id} | metres
-    if geo_position := sign.geo_position:
-        fields["latitude"] = round(geo_position.latitude, DEGREE_DIGITS)
-        fields["longitude"] = round(geo_position.longitude, DEGREE_DIGITS)
-        fields["geo_std"] = round(geo_position.std, 2)
-    if sign.map_point:
-        fields["map_point"] = sign.map_point.id
-    return fields
-
-
-def format_frame_row(fields: dict[str, Any], lines: Sequence[TextLine]) -> str:
-    return json.dumps(fields | {"detections": [serialize_line(line) for line in lines]}) + "\n"
+def format_frame_row(fields: dict[str, Any], result: FrameResult) -> str:
+    return json.dumps(fields | serialize_result(result, "frame")) + "\n"
 
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:

@@ -1,24 +1,24 @@
-"""Writes an image of each detection stage's output."""
+"""`--stages`: an image of each detection stage's output."""
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from ...detection.detector import Detector
 from ...detection.trace import trace_stages
 from ...frame import convert_to_bgr
 from ...io.images.files import encode_image
 from ...io.outputs.atomic import write_atomically
 from ...visualization.labels import LabelLayout
 from ...visualization.overlay import YELLOW, draw_boxes, draw_overlay
-from .selection import ProcessedFrame, Sink
+from .base import PerSourceOutput, ProcessedFrame, Requirement
 
 
-def make_stages_sink(directory: Path, detector: Detector) -> Sink:
-    def write_stage_images(frame: ProcessedFrame) -> None:
+class StagesOutput(PerSourceOutput):
+    requirements = Requirement.FRAME_IMAGES
+
+    def write_frame(self, frame: ProcessedFrame) -> None:
+        directory = self.source_paths[frame.plan.source]
         assert frame.decoded and frame.decoded.image is not None
         image, stage_images = frame.decoded.image, {}
-        for stage, boxes in trace_stages(detector, image).boxes.items():
+        for stage, boxes in trace_stages(self.detector, image).boxes.items():
             canvas = stage_images[stage] = convert_to_bgr(image)
             draw_boxes(canvas, boxes, YELLOW)
             LabelLayout(canvas, []).draw_in_corner(f"{stage}: {len(boxes)}", 20)
@@ -26,5 +26,3 @@ def make_stages_sink(directory: Path, detector: Detector) -> Sink:
         for stage_number, (stage, canvas) in enumerate(stage_images.items(), 1):
             path = directory / f"{frame.index:06}-{stage_number}-{stage}.png"
             write_atomically(path, encode_image(canvas, ".png"))
-
-    return write_stage_images
