@@ -60,10 +60,7 @@ def main() -> None:
     parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
     parser.add_argument("--cache", type=Path, default=Path(".cache/categories"))
     arguments = parser.parse_args()
-    datasets = {
-        name: find_sign_labels(arguments.data / name / "val").lines
-        for name in ROAD_SETS
-    }
+    datasets = {name: find_sign_labels(arguments.data / name / "val").lines for name in ROAD_SETS}
     all_labels = {path: lines for labels in datasets.values() for path, lines in labels.items()}
     detector, classifier = Detector(), CategoryClassifier()
     detections = {path: detector.detect(read_image(path)) for path in all_labels}

@@ -27,7 +27,15 @@ from ..io.outputs.locked_directory import create_temporary_directory
 from ..process import log_error
 from .settings import build_config
 
-_REQUIRED_FIELDS = {"categories": "category", "clips": "text", "limits": "text", "reading": "text", "meaning": "kind", "speeds": "kind", "kinds": "kind"}
+_REQUIRED_FIELDS = {
+    "categories": "category",
+    "clips": "text",
+    "limits": "text",
+    "reading": "text",
+    "meaning": "kind",
+    "speeds": "kind",
+    "kinds": "kind",
+}
 
 
 def run_command(arguments: Namespace) -> int:

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 
 from ..errors import InputError
 from ..io.labels import list_dataset_files, read_labelled_directory
-from ..io.outputs.atomic import check_outputs, replace_atomically
 from ..io.labels.signs import SignLabels, find_sign_labels
+from ..io.outputs.atomic import check_outputs, replace_atomically
 from ..nn.model import load_model
 from ..synthetic.fonts import BUILT_IN_FONT, Fonts
 from .settings import build_config
@@ -16,7 +16,9 @@ from .settings import build_config
 
 def run_command(arguments: Namespace) -> int:
     if not find_spec("torch"):
-        raise InputError('train: needs the extra `train`; run pip install ".[train]" in the checkout')
+        raise InputError(
+            'train: needs the extra `train`; run pip install ".[train]" in the checkout'
+        )
     from ..training.retrain import retrain_model, split_validation
     from ..training.sign_models import SignModelTrainer
 
@@ -51,9 +53,11 @@ def run_command(arguments: Namespace) -> int:
     print(f"F changes by {gain:+.3f} on your frames, and by {change:+.3f} elsewhere.")
     if outcome.kept_initial_model:
         print(f"That is worse, so {output} holds the starting detector. More frames would help.")
-    for model, old_accuracy, new_accuracy in parts:
-        choice = "new" if new_accuracy > old_accuracy else "starting"
-        print(f"{model.preset}: {old_accuracy:.0%} right before, {new_accuracy:.0%} after. The {choice} one is used.")
+    for part in parts:
+        accuracies = f"{part.before:.0%} of the lines right before, {part.after:.0%} after"
+        print(
+            f"{part.model.preset}: {accuracies}, so it is {'' if part.is_better else 'not '}kept."
+        )
     if not outcome.kept_initial_model or any(part.is_better for part in parts):
         print(f"Wrote {output}. Use it with --set model.path={output}")
     return 0

@@ -10,7 +10,14 @@ from ..geometry import ConvexPolygons
 from ..io.labels.clips import ClipSignLabel
 from ..io.labels.sign_tables import LineLabel, SpeedSignLabel
 from ..texts import normalize_text
-from .metrics import MIN_DISC_WIDTH, Metrics, Record, collect_polygons, compute_f_score, compute_ratio
+from .metrics import (
+    MIN_DISC_WIDTH,
+    Metrics,
+    Record,
+    collect_polygons,
+    compute_f_score,
+    compute_ratio,
+)
 
 _LIMIT_KINDS = ("speed_limit", "speed_limit_end")
 _FRAME_TOLERANCE = 5
@@ -31,8 +38,15 @@ def score_meaning(clips: Iterable[tuple[list[ClipSignLabel], list[Record]]]) -> 
     for labels, records in clips:
         claimed: set[int] = set()
         for record in records:
-            first, last = record["first_frame"] - _FRAME_TOLERANCE, record["last_frame"] + _FRAME_TOLERANCE
-            visible = {i: x for i, x in enumerate(labels) if x.first_frame <= last and x.last_frame >= first}
+            first, last = (
+                record["first_frame"] - _FRAME_TOLERANCE,
+                record["last_frame"] + _FRAME_TOLERANCE,
+            )
+            visible = {
+                i: x
+                for i, x in enumerate(labels)
+                if x.first_frame <= last and x.last_frame >= first
+            }
             if record.get("kind") in _LIMIT_KINDS:
                 claim = record["kind"], record.get("value")
                 equal = [i for i, label in visible.items() if (label.kind, label.value) == claim]
@@ -48,7 +62,9 @@ def score_meaning(clips: Iterable[tuple[list[ClipSignLabel], list[Record]]]) -> 
                     for line in record["lines"]
                     if (key := normalize_text(line.get("text"))) in expected
                 ]
-        are_found += [i in claimed for i, x in enumerate(labels) if x.kind in _LIMIT_KINDS and x.lines]
+        are_found += [
+            i in claimed for i, x in enumerate(labels) if x.kind in _LIMIT_KINDS and x.lines
+        ]
     return {
         "speeds": compute_f_score(_compute_accuracy(are_new), _compute_accuracy(are_found)),
         "false_speeds": false_count,
@@ -64,7 +80,10 @@ def _find_label(labels: Sequence[ClipSignLabel], record: Record) -> ClipSignLabe
     """The label that has most of the record's lines, and of those the one that ends nearest."""
     keys = {normalize_text(line.get("text")) for line in record["lines"]} - {""}
     ranks = [
-        (len(keys & {*map(normalize_text, x.lines + x.optional_lines)}), -abs(x.last_frame - record["last_frame"]))
+        (
+            len(keys & {*map(normalize_text, x.lines + x.optional_lines)}),
+            -abs(x.last_frame - record["last_frame"]),
+        )
         for x in labels
     ]
     return labels[ranks.index(max(ranks))] if ranks and max(ranks)[0] else None
@@ -88,7 +107,9 @@ def score_speeds(images: Iterable[tuple[list[SpeedSignLabel], list[Record]]]) ->
 def score_kinds(matches: Sequence[tuple[LineLabel, Record]]) -> Metrics:
     """Each record is a sign's line, with the `kind` of that sign."""
     results = {
-        name: [line.get(name, default) == getattr(x, name) for x, line in matches if getattr(x, name)]
+        name: [
+            line.get(name, default) == getattr(x, name) for x, line in matches if getattr(x, name)
+        ]
         for name, default in (("kind", None), ("role", "other"), ("arrow", "none"))
     }
     accuracies = {f"{name}s": _compute_accuracy(row) for name, row in results.items() if row}

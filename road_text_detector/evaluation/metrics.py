@@ -31,5 +31,3 @@ def compute_f_metrics(precision: float, recall: float) -> Metrics:
 
 def collect_polygons(records: Sequence[Any]) -> ConvexPolygons:
     return ConvexPolygons([np.reshape(record["polygon"], (-1, 2)) for record in records])
-
-

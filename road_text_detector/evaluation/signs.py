@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,7 +17,14 @@ from ..io.labels.signs import SignLabels
 from ..texts import normalize_text
 from .clips import score_clips
 from .meaning import score_kinds, score_meaning, score_speeds
-from .metrics import MIN_DISC_WIDTH, collect_polygons, Metrics, Record, compute_f_metrics, compute_ratio
+from .metrics import (
+    MIN_DISC_WIDTH,
+    Metrics,
+    Record,
+    collect_polygons,
+    compute_f_metrics,
+    compute_ratio,
+)
 from .sources import SourceIndex
 
 _Label = TypeVar("_Label")
@@ -51,7 +58,9 @@ def score_signs(
             if labels.speed_signs:
                 scores["speeds"] = score_speeds(_pair_by_path(labels.speed_signs, signs))
             if any(line.kind for lines in labels.lines.values() for line in lines):
-                rows = {path: list(map(_list_sign_lines, records)) for path, records in signs.items()}
+                rows = {
+                    path: list(map(_list_sign_lines, records)) for path, records in signs.items()
+                }
                 scores["kinds"] = score_kinds(list(_match_lines(_pair_by_path(labels.lines, rows))))
     if frame_rows is not None and labels.lines:
         with locate_errors("frame results"):

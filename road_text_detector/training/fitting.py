@@ -1,4 +1,4 @@
-"""Fit SVMs, naive Bayes and MLPs, and export them as networks that take unscaled features."""
+"""Fit SVMs and naive Bayes, and export them as networks that take unscaled features."""
 
 from __future__ import annotations
 
@@ -6,28 +6,16 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
-from torch import Tensor
 
 from ..errors import InputError
 from ..nn.layers import DenseLayer, Network
-from .modules import (
-    compute_binary_losses,
-    create_mlp,
-    export_network,
-    import_network,
-    initialise_weights,
-)
-from .optimisation import Optimisation, minimise_loss, select_device
 
 # Iteration limits are deliberate. The filter is global: catch_warnings is not thread-safe.
 warnings.filterwarnings("ignore", category=ConvergenceWarning)
-
-_MAX_BATCH_SIZE = 1024
 
 
 class Samples(NamedTuple):
@@ -50,20 +38,20 @@ def concatenate_samples(parts: list[Samples]) -> Samples:
     return Samples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def _estimate_moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def estimate_moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each column's mean and regularised standard deviation."""
     subsample = features[:: 1 + len(features) // 50_000].astype(np.float32)
     return subsample.mean(axis=0), subsample.std(axis=0) + np.float32(0.02)
 
 
 def _standardise_features(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    mean, std = _estimate_moments(features)
+    mean, std = estimate_moments(features)
     scaled = features - mean
     scaled /= std
     return scaled, mean, std
 
 
-def _fold_standardisation(layers: list[DenseLayer], mean: np.ndarray, std: np.ndarray) -> Network:
+def fold_standardisation(layers: list[DenseLayer], mean: np.ndarray, std: np.ndarray) -> Network:
     """Return the network of `layers`, with the standardisation folded into the first layer."""
     (weights, biases), *other_layers = layers
     return Network.from_layers([(weights / std, biases - (weights / std) @ mean), *other_layers])
@@ -86,7 +74,7 @@ def _fit_linear_svc(samples: Samples, c: float, balanced: bool, max_iterations: 
 def fit_svm(samples: Samples, c: float, balanced: bool = True) -> Network:
     scaled, mean, std = _standardise_features(samples.features)
     svm = _fit_linear_svc(Samples(scaled, samples.targets), c, balanced, max_iterations=20)
-    return _fold_standardisation([(svm.coef_, svm.intercept_)], mean, std)
+    return fold_standardisation([(svm.coef_, svm.intercept_)], mean, std)
 
 
 def cross_validate_svm(samples: Samples, c: float, seed: int) -> float:
@@ -109,48 +97,3 @@ def fit_naive_bayes(samples: Samples) -> Network:
     weights = np.r_[sign @ (mean / variance), sign @ (-0.5 / variance)]
     bias = sign @ (-0.5 * (mean**2 / variance + np.log(variance))).sum(axis=1)
     return Network.from_layers([(weights[None], np.array([bias]))])
-
-
-class TrainingSchedule(NamedTuple):
-    hidden_sizes: tuple[int, ...]
-    epoch_count: int
-    optimisation: Optimisation = Optimisation(learning_rate=0.008, weight_decay=0.08)
-
-
-def shuffle_batches(row_count: int, batch_size: int, epoch_count: int) -> list[np.ndarray]:
-    """The row indices of each batch, from PyTorch's generator."""
-    order = torch.cat([torch.randperm(row_count, dtype=torch.int32) for _ in range(epoch_count)])
-    return np.array_split(order.numpy(), max(len(order) // batch_size, 1))
-
-
-def fit_mlp(
-    name: str,
-    samples: Samples,
-    schedule: TrainingSchedule,
-    seed: int,
-    initial_network: Network | None,
-) -> Network:
-    """Minimise an MLP's cross-entropy, starting from `initial_network` if it is given."""
-    samples.check_classes(name)
-    torch.manual_seed(seed)
-    device, (mean, std) = select_device(), _estimate_moments(samples.features)
-    targets = samples.targets.reshape(len(samples.targets), -1)
-    if initial_network:
-        module = create_mlp(initial_network.sizes.tolist())
-        unfolded = _fold_standardisation(initial_network.get_layers(), -mean / std, 1 / std)
-        import_network(module, unfolded)
-    else:
-        initialise_weights(
-            module := create_mlp((len(mean), *schedule.hidden_sizes, len(targets.T)))
-        )
-    offset, gain = (torch.tensor(x, device=device) for x in (mean, 1 / std))
-
-    def compute_loss(rows: np.ndarray) -> Tensor:
-        features, expected = (torch.from_numpy(x[rows]).to(device).float() for x in arrays)
-        return compute_binary_losses(module((features - offset) * gain), expected).mean()
-
-    arrays = samples.features, targets
-    batch_size = min(max(len(targets) // 100, 16), _MAX_BATCH_SIZE)
-    batches = shuffle_batches(len(targets), batch_size, schedule.epoch_count)
-    minimise_loss(name, module.to(device), compute_loss, batches, schedule.optimisation)
-    return _fold_standardisation(export_network(module).get_layers(), mean, std)

@@ -26,7 +26,10 @@ from .recogniser.fine_tuning import fine_tune_recogniser
 from .recogniser.real_lines import cut_line
 from .signs.category import fit_category_model
 from .signs.category_samples import (
-    concatenate_patch_samples, list_categorized_frames, sample_labelled_frame, sample_rendered_scene,
+    concatenate_patch_samples,
+    list_categorized_frames,
+    sample_labelled_frame,
+    sample_rendered_scene,
 )
 
 MIN_LINE_COUNT = 10
@@ -98,7 +101,9 @@ class SignModelTrainer(NamedTuple):
         for frame in frames:
             image = _read_bgr_image(frame.path)
             real.append(sample_labelled_frame(frame, image, 2, random))
-            rendered += [sample_rendered_scene(image, self.fonts, random) for _ in range(scene_count)]
+            rendered += [
+                sample_rendered_scene(image, self.fonts, random) for _ in range(scene_count)
+            ]
         counts = [sum(len(x.labels) for x in parts) for parts in (real, rendered)]
         samples, weights = concatenate_patch_samples(real + rendered), 1 / np.repeat(counts, counts)
         step_count = min(_STEPS_PER_LINE * line_count, _MAX_STEP_COUNT)

@@ -6,13 +6,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from road_text_detector import InputError
 from road_text_detector.detection.characters.characterness import append_squares
-from road_text_detector.training.fitting import (
-    Samples,
-    TrainingSchedule,
-    fit_mlp,
-    fit_naive_bayes,
-    fit_svm,
-)
+from road_text_detector.training.fitting import Samples, fit_naive_bayes, fit_svm
+from road_text_detector.training.mlp import TrainingSchedule, fit_mlp
 
 
 @pytest.fixture(scope="module")

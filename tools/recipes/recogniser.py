@@ -28,7 +28,10 @@ class RecogniserRecipe:
     """The language model is counted on `text_count` of the renderer's texts."""
 
     def build_model(self, inputs: RecipeInputs) -> Model:
-        sources, checkpoint_path = load_sources(inputs, self.train_splits), inputs.cache.directory / "checkpoint.pt"
+        sources, checkpoint_path = (
+            load_sources(inputs, self.train_splits),
+            inputs.cache.directory / "checkpoint.pt",
+        )
         module = train_recogniser(SampleGenerator(sources), self.schedule, checkpoint_path)
         networks = {  # half precision halves the file
             name: Network(network.parameters.astype(np.float16), network.sizes)

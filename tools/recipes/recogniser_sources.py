@@ -11,17 +11,15 @@ import cv2
 import numpy as np
 
 from road_text_detector.frame import convert_to_bgr
-from road_text_detector.geometry import Box
 from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.io.labels.signs import find_sign_labels
-from road_text_detector.synthetic.lines.texts import WordList
 from road_text_detector.training.recogniser import word_lists
 from road_text_detector.training.recogniser.real_lines import cut_line, cut_texture
 from road_text_detector.training.recogniser.samples import RealLine, SampleSources
 
-from .inputs import RecipeInputs
 from .fonts import match_fonts
+from .inputs import RecipeInputs
 
 WORD_SET = "icdar2003"
 _TEXTURES_PER_IMAGE = 2

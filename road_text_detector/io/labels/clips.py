@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...enumerations import DIRECTIONS, KINDS
-from .parsing import parse_keyword, parse_number, locate_errors, read_json, search_file
+from .parsing import locate_errors, parse_keyword, parse_number, read_json, search_file
 
 
 class ClipSignLabel(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -114,5 +114,3 @@ def parse_keyword(field: str, column: str, keywords: Sequence[str]) -> str:
     if keyword not in keywords:
         raise ValueError(f"{column}: expected one of {', '.join(keywords)}, got {field!r}")
     return keyword
-
-

@@ -12,7 +12,8 @@ from ...detection.verification.confirmation import CONFIRMATION_NAME
 from ...detection.verification.strip_network import HEAD_NAME, StripNetwork
 from ...nn.layers import Network, apply_sigmoid
 from ...nn.model import Model
-from ..fitting import Samples, TrainingSchedule, fit_mlp, fit_svm, shift_bias
+from ..fitting import Samples, fit_svm, shift_bias
+from ..mlp import TrainingSchedule, fit_mlp
 from ..optimisation import Optimisation
 from ..parallel import Result, iterate_parallel
 from .road_samples import RoadSampler

@@ -17,7 +17,8 @@ from ...detection.verification.strip_network import (
     INPUT_CHANNEL_COUNT,
 )
 from ...nn.layers import Network
-from ..fitting import Samples, TrainingSchedule, shuffle_batches
+from ..fitting import Samples
+from ..mlp import TrainingSchedule, shuffle_batches
 from ..modules import (
     compute_binary_losses,
     export_network,

@@ -1,4 +1,4 @@
-"""Fine-tunes the recogniser on a user's transcribed lines, with rendered ones against forgetting."""
+"""Fine-tunes the recogniser on a user's transcribed lines, and on rendered ones."""
 
 from __future__ import annotations
 
@@ -26,7 +26,9 @@ _OPTIMISATION = Optimisation(learning_rate=5e-5, weight_decay=0)
 _MARGIN = 20
 
 
-def fine_tune_recogniser(initial: Model, lines: Sequence[RealLine], fonts: Fonts, seed: int) -> Model:
+def fine_tune_recogniser(
+    initial: Model, lines: Sequence[RealLine], fonts: Fonts, seed: int
+) -> Model:
     torch.manual_seed(seed)
     random, device, module = Random(seed), select_device(), RecogniserModule()
     module.import_networks(initial.networks)
@@ -42,7 +44,9 @@ def fine_tune_recogniser(initial: Model, lines: Sequence[RealLine], fonts: Fonts
     batches = [
         batch
         for width, group in collect_samples(generate_line, sample_count, random).items()
-        for batch in zip(*(torch.tensor(x).split(_BATCH_COLUMNS // width) for x in group), strict=True)
+        for batch in zip(
+            *(torch.tensor(x).split(_BATCH_COLUMNS // width) for x in group), strict=True
+        )
     ]
     random.shuffle(batches)
     minimise_loss("recogniser", module.to(device), compute_loss, batches, _OPTIMISATION)
@@ -52,7 +56,11 @@ def fine_tune_recogniser(initial: Model, lines: Sequence[RealLine], fonts: Fonts
 def _render_line(fonts: Fonts, random: Random) -> RealLine:
     script, font = fonts.choose_font(random, "latin")
     text = random.choice(
-        [words.generate_place_name(script, random), words.generate_road_number(random), words.generate_distance(random)]
+        [
+            words.generate_place_name(script, random),
+            words.generate_road_number(random),
+            words.generate_distance(random),
+        ]
     )
     text = text if is_in_alphabet(text) else words.generate_distance(random)
     mask = render_text_mask(text, font, 32, random.randint(0, 1))

@@ -78,7 +78,9 @@ class SampleGenerator:
         return capture_line(self._composer.compose_line(random), textures, random)
 
 
-def collect_samples(generate_line: Callable[[Random], LineImage], sample_count: int, random: Random) -> dict[int, SampleGroup]:
+def collect_samples(
+    generate_line: Callable[[Random], LineImage], sample_count: int, random: Random
+) -> dict[int, SampleGroup]:
     """The first `sample_count` lines whose labels fit their widths, by width."""
     samples = defaultdict(list)
     while sample_count:

@@ -25,7 +25,8 @@ from ...signs.symbols import FEATURE_COUNT, PATCH_SIZE, extract_symbols
 from ...synthetic import symbols, words
 from ...synthetic.arrows import render_direction_arrow, render_distractor
 from ...synthetic.fonts import Fonts, has_glyph, render_text_mask
-from ..fitting import Samples, TrainingSchedule, concatenate_samples, fit_mlp
+from ..fitting import Samples, concatenate_samples
+from ..mlp import TrainingSchedule, fit_mlp
 from ..optimisation import Optimisation
 
 _SCHEDULE = TrainingSchedule((128, 64), 8)
