@@ -37,7 +37,7 @@ from road_text_detector.batch.source_sensors import SourceSensors
 from road_text_detector.location.locator import SignLocator
 from road_text_detector.observer import FrameObserver
 from road_text_detector.signs.observations import FrameObservation
-from road_text_detector.tracking.signs.views import SightingLog
+from road_text_detector.tracking.signs.views import ViewLog
 
 from .common import format_table, measure_process
 
@@ -64,7 +64,7 @@ _TIMED_METHODS = {
     "location": [
         (SignLocator, "start_frame"),
         (SignLocator, "locate_signs"),
-        (SightingLog, "add_sighting"),
+        (ViewLog, "add_view"),
     ],
     "reading": [(SourceSensors, "__init__"), (SourceSensors, "advance_to_frame")],
 }

@@ -167,7 +167,10 @@ def test_events_are_consistent_on_random_streams(seed, is_reading):
     for first, *updates, last in kinds.values():
         assert (first, last) == ("confirmed", "ended") and set(updates) <= {"updated"}
         assert is_reading or not updates
+    announced = {}
     for result in results:
+        announced |= {event.sign.id: (event.sign.text, event.sign.kind) for event in result.events}
+        assert all(announced[sign.id] == (sign.text, sign.kind) for sign in result.signs)
         assert {line.sign for line in result.lines} - {None} <= {sign.id for sign in result.signs}
     for sign in get_records(events):
         assert sign.first_frame <= sign.frame <= sign.last_frame and 0 < sign.score <= 1

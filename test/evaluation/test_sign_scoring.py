@@ -98,6 +98,11 @@ def perturb_text(text, random):
     return options[random.integers(len(options))]
 
 
+def perturb_meaning(label, random):
+    meaning = {"kind": label.kind, "value": label.value}
+    return [meaning, meaning, {"kind": "speed_limit", "value": 40}, {}][random.integers(4)]
+
+
 def perturb_polygons(label, random):
     """Return up to two polygons whose IoU with the label is distributed around the thresholds."""
     deviation = np.ptp(label.polygon, axis=0) * random.choice([0.02, 0.15, 0.3])
@@ -111,12 +116,18 @@ def generate_results(labels, random):
         for sign in [*signs, *signs, ClipSignLabel(0, 900, ["40"], [])]:
             first, last = np.sort(random.integers(sign.first_frame - 30, sign.last_frame + 30, 2))
             texts = [perturb_text(text, random) for text in sign.lines + sign.optional_lines]
-            records.append(make_clip_record(first, last, texts, str(path)))
+            records.append(
+                make_clip_record(first, last, texts, str(path)) | perturb_meaning(sign, random)
+            )
+            for line in records[-1]["lines"]:
+                line |= [{}, {"arrow": "up_right"}][random.integers(2)]
     for path, panels in labels.panels.items():
         for panel in panels:
             arrows = [list(panel.arrows or ()), ["down"], []][random.integers(3)]
             polygons = perturb_polygons(panel, random)
-            records += [{"source": str(path), "polygon": x, "arrows": arrows} for x in polygons]
+            records += [
+                {"source": str(path), "polygon": x, "arrows": arrows, "lines": []} for x in polygons
+            ]
     for path, discs in labels.speed_limits.items():
         for disc in discs:
             polygons = perturb_polygons(disc, random)
@@ -130,15 +141,31 @@ def generate_results(labels, random):
             for polygon in perturb_polygons(line, random)
         ]
         rows.append({"source": str(path), "detections": detections})
+        for line in lines:
+            fields = (
+                {"role": line.role or "other", "arrow": line.arrow or "up"}
+                if random.integers(3)
+                else {}
+            )
+            record_lines = [{"polygon": x} | fields for x in perturb_polygons(line, random)]
+            record = {"source": str(path), "polygon": line.polygon.tolist(), "lines": record_lines}
+            records.append(record | {"kind": [line.kind, "other"][random.integers(2)]})
+    for path, signs in labels.speed_signs.items():
+        records += [
+            {"source": str(path), "polygon": polygon} | perturb_meaning(sign, random)
+            for sign in signs
+            for polygon in perturb_polygons(sign, random)
+        ]
     return records, rows
 
 
 @pytest.mark.parametrize(
     ("name", "groups"),
     [
-        ("clips", ["clips"]),
-        ("motorway-es/val", ["panels", "categories", "reading"]),
-        ("streets-de/val", ["limits", "categories", "reading"]),
+        ("clips", ["clips", "meaning"]),
+        ("speed-signs/val", ["speeds"]),
+        ("motorway-es/val", ["panels", "kinds", "categories", "reading"]),
+        ("streets-de/val", ["limits", "kinds", "categories", "reading"]),
     ],
 )
 def test_metrics_equal_the_reference_scorer(monkeypatch, name, groups):

@@ -39,8 +39,8 @@ def test_text_on_a_moving_lorry_is_not_mapped(sensors, name):
         assert all(event.is_withdrawn and not event.sign.lines for event in events)
 
 
-def test_sign_whose_line_has_no_sightings_is_not_taken_to_keep_pace(monkeypatch):
-    monkeypatch.setattr(ViewLog, "add_sighting", lambda *_: None)
+def test_sign_whose_line_has_no_views_is_not_taken_to_keep_pace(monkeypatch):
+    monkeypatch.setattr(ViewLog, "add_view", lambda *_: None)
     route = Route(0, 6, has_bends=False)
     centre = route.add_sign(65).centre
     (event,) = list_ended_events(route, GPS)
@@ -64,13 +64,13 @@ def test_signs_of_a_camera_that_looks_backwards_are_not_withdrawn():
 def test_low_row_of_speed_values_is_withdrawn(monkeypatch, texts, elevation, is_withdrawn):
     locate_signs = SignLocator.locate_signs
 
-    def locate_read_signs(locator, signs, events):
+    def locate_read_signs(locator, tracked):
         """The projected boxes have no pixels to read, so this supplies their texts."""
         signs = [
-            replace(sign, lines=[replace(sign.lines[0], text=text)])
-            for sign, text in zip(signs, texts, strict=False)
+            x._replace(sign=replace(x.sign, lines=[replace(x.sign.lines[0], text=text)]))
+            for x, text in zip(tracked.signs, texts, strict=False)
         ]
-        return locate_signs(locator, signs, events)
+        return locate_signs(locator, tracked._replace(signs=signs))
 
     monkeypatch.setattr(SignLocator, "locate_signs", locate_read_signs)
     route = Route(0, 6, 12.0, has_bends=False)

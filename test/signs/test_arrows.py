@@ -3,17 +3,13 @@ from random import Random
 import cv2
 import numpy as np
 import pytest
-from support.requirements import get_test_font
 from support.sign_scenes import BLACK, BLUE, RED, WHITE, YELLOW, SignScene, create_box
 
 from road_text_detector.enumerations import DIRECTIONS
 from road_text_detector.results import TextLine
-from road_text_detector.signs.arrows import compute_direction_logits
 from road_text_detector.signs.panels.finder import PanelFinder
 from road_text_detector.synthetic.arrows import render_distractor
 from road_text_detector.synthetic.camera import adjust_tone
-from road_text_detector.synthetic.fonts import Fonts
-from road_text_detector.training.signs import arrows as training
 
 # The right half of each arrow, pointing up. The training renderer does not use these outlines.
 HALF_OUTLINES = {
@@ -46,7 +42,7 @@ def draw_arrow(scene, direction, x=450, y=350, style="solid", colour=WHITE, scal
 def find_arrows(finder, scene):
     (panel,) = finder.find_panels(scene.capture_image(), scene.lines)
     assert panel.is_outlined
-    return panel.arrows
+    return sorted({arrow.direction for arrow in panel.arrows}, key=DIRECTIONS.index)
 
 
 @pytest.mark.parametrize("style", HALF_OUTLINES)
@@ -117,14 +113,12 @@ def test_an_arrow_inside_a_prohibition_ring_is_no_direction(finder):
     assert find_arrows(finder, scene) == []
 
 
-def test_training_learns_directions_from_rendered_symbols():
-    fonts = Fonts([get_test_font()])
-    scene = create_scene()
-    draw_arrow(scene, "down")
-    boxes = np.float64([line.polygon for line in scene.lines])
-    negatives = training.extract_negative_samples(scene.capture_image(), boxes, Random(0))
-    panel = training.extract_panel_symbols(scene.capture_image(), boxes, ["down"])
-    samples = training.render_samples(400, fonts, Random(0)) + negatives
-    network = training.train_arrow_network(samples, [panel], 0)
-    logits = compute_direction_logits(network, panel.features)
-    assert DIRECTIONS[logits.max(axis=0).argmax()] == "down"
+@pytest.mark.parametrize(("side", "expected"), [(-1, ["left"]), (1, ["right"])])
+@pytest.mark.parametrize("degrees", [0, 8])
+def test_point_of_a_finger_post_is_an_arrow(finder, side, expected, degrees):
+    scene = SignScene()
+    corners = np.array([(-150, -32), (130, -32), (165, 0), (130, 32), (-150, 32)])
+    scene.draw_polygon(corners * (side, 1) + (450, 350), BLUE)
+    scene.draw_text("Harbour Road", 450 - 10 * side, 350)
+    scene.rotate(degrees)
+    assert find_arrows(finder, scene) == expected

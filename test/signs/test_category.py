@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from road_text_detector.signs.category.colours import compute_colour_features
 from support.requirements import ROOT, get_shared_path
 from support.scenes import paint_mask, render_sign, render_text_mask
 
@@ -37,7 +36,7 @@ def make_box(left, top, right, bottom):
 
 
 def predict_categories(classifier, image, polygons):
-    probabilities = classifier.predict_probabilities(image, make_lines(polygons))
+    probabilities = classifier.classify_lines(image, make_lines(polygons)).categories
     return [CATEGORIES[index] for index in probabilities.argmax(axis=1)]
 
 
@@ -105,22 +104,22 @@ def test_dashcam_clock_is_other(classifier):
 
 
 def test_no_lines_give_empty_result(classifier):
-    assert classifier.predict_probabilities(render_road(), []).shape == (0, 3)
+    assert classifier.classify_lines(render_road(), []).categories.shape == (0, 3)
 
 
 def test_result_is_independent_of_memory_layout_and_alpha(classifier):
     image, boxes = render_sign()
     lines = make_lines(boxes)
-    expected = classifier.predict_probabilities(image, lines)
+    expected = classifier.classify_lines(image, lines).categories
     assert expected.sum(axis=1) == pytest.approx(1)
     bgra = cv2.cvtColor(image, cv2.COLOR_BGR2BGRA)
     reversed_view = image[::-1, ::-1, ::-1].copy()[::-1, ::-1, ::-1]
     for variant in (bgra, bgra[..., :3], np.asfortranarray(image), reversed_view):
-        assert np.array_equal(classifier.predict_probabilities(variant, lines), expected)
+        assert np.array_equal(classifier.classify_lines(variant, lines).categories, expected)
     grey = image[..., 1:2]
     assert np.array_equal(
-        classifier.predict_probabilities(grey, lines),
-        classifier.predict_probabilities(grey.repeat(3, axis=2), lines),
+        classifier.classify_lines(grey, lines).categories,
+        classifier.classify_lines(grey.repeat(3, axis=2), lines).categories,
     )
 
 
@@ -128,9 +127,9 @@ def test_result_is_independent_of_other_lines_and_threads(classifier):
     image, _ = render_sign()
     lines = make_lines(make_box(5 * i, 4 * i, 8 * i + 60, 4 * i + 20) for i in range(40))
     with ThreadPoolExecutor(4) as executor:
-        rows = list(executor.map(lambda x: classifier.predict_probabilities(image, [x]), lines))
+        rows = list(executor.map(lambda x: classifier.classify_lines(image, [x]).categories, lines))
     assert np.vstack(rows) == pytest.approx(
-        classifier.predict_probabilities(image, lines), abs=1e-5
+        classifier.classify_lines(image, lines).categories, abs=1e-5
     )
 
 
@@ -143,12 +142,22 @@ def test_patches_replicate_border_and_keep_orientation():
     assert (patches[0] == expected).all()
 
 
-@pytest.mark.parametrize("colours", [(WHITE, BLUE), (BLUE, WHITE)])
-def test_colour_features_separate_background_from_foreground(colours):
-    image, boxes = render_sign(("Madrid",), 30, *colours)
-    (features,) = compute_colour_features(extract_patches(image, np.array(boxes))[0])
-    foreground_luma, background_luma = np.mean(colours, axis=1) / 255
-    assert features[[0, 3]] == pytest.approx([background_luma, foreground_luma], abs=0.15)
+@pytest.mark.parametrize("body_colour", [(235, 235, 235), (130, 60, 25), (40, 40, 150)])
+@pytest.mark.parametrize("is_on_lorry", [True, False])
+def test_speed_disc_is_a_sign_on_a_post_and_not_on_a_lorry(classifier, body_colour, is_on_lorry):
+    image = render_road()
+    lorry = [((220, 10, 450, 235), body_colour), ((225, 235, 445, 262), BLACK)]
+    lorry += [((x, 262, x + 50, 320), BLACK) for x in (230, 390)]
+    lorry += [((x, 242, x + 36, 253), (30, 25, 170)) for x in (232, 402)]
+    lorry += [((x, 10, x + 1, 235), (130, 130, 130)) for x in (220, 335, 450)]
+    for box, colour in lorry if is_on_lorry else [((249, 130, 252, 230), (120, 120, 120))]:
+        cv2.rectangle(image, box[:2], box[2:], colour, -1)
+    y = 205 if is_on_lorry else 130
+    for radius, colour in ((15, (40, 35, 200)), (12, WHITE)):
+        cv2.circle(image, (251, y), radius, colour, -1, cv2.LINE_AA)
+    mask = cv2.resize(render_text_mask("80", 15), (17, 12), interpolation=cv2.INTER_AREA)
+    box = paint_mask(image, mask, 243, y - 6, BLACK)
+    assert predict_categories(classifier, image, [box]) == ["other" if is_on_lorry else "sign"]
 
 
 def test_model_with_mismatched_layer_is_rejected():
@@ -166,14 +175,14 @@ def test_image_without_pixels_is_rejected(classifier):
 BOUNDS_SCRIPT = """
 import numpy as np
 from road_text_detector import TextLine
-from road_text_detector.signs.category import CategoryClassifier
+from road_text_detector.signs.category.classifier import CategoryClassifier
 
 classifier, generator = CategoryClassifier(), np.random.default_rng(0)
 for shape in [(1, 1, 1), (1, 9, 3), (9, 1, 4), (2, 2, 3), (40, 70, 3)]:
     image = generator.integers(0, 256, shape, np.uint8)
     for scale in (0, 0.1, 5, 100, 1e5, 1e30, np.inf, np.nan):
         polygons = (scale * generator.normal(size=(5, 4, 2))).astype(np.float32)
-        result = classifier.predict_probabilities(image, [TextLine(p, 1.0) for p in polygons])
+        result = classifier.classify_lines(image, [TextLine(p, 1.0) for p in polygons]).categories
         assert not np.isfinite(scale) or np.allclose(result.sum(axis=1), 1), (shape, scale)
 print("passed")
 """

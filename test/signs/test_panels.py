@@ -204,7 +204,9 @@ def test_the_signs_of_the_demo_are_grouped(finder):
     image, expected_lines = Drive().render_frame(22)
     panels = finder.find_panels(image, [TextLine(x.polygon, 1) for x in expected_lines])
     arrows = {
-        ", ".join(expected_lines[i].text for i in panel.line_indices): panel.arrows
+        ", ".join(expected_lines[i].text for i in panel.line_indices): [
+            x.direction for x in panel.arrows
+        ]
         for panel in panels
     }
     assert arrows["A-52, Ourense, Xinzo de Limia"] == ["down"]
@@ -290,7 +292,7 @@ def test_accuracy_on_spanish_motorways(finder, detector):
             found_count += is_match.any()
             false_count += np.count_nonzero(is_inside & ~is_match)
             if is_match.any() and row["arrows"] != "?":
-                arrows = panels[is_match.argmax()].arrows
+                arrows = [x.direction for x in panels[is_match.argmax()].arrows]
                 are_arrows_correct.append(set(arrows) == set(row["arrows"].split()))
     assert 2 * found_count / (len(rows) + found_count + false_count) >= 0.93
     assert np.mean(are_arrows_correct) >= 0.9

@@ -8,6 +8,7 @@ from road_text_detector import InputError
 from road_text_detector.detection.characters.characterness import append_squares
 from road_text_detector.training.fitting import Samples, fit_naive_bayes, fit_svm
 from road_text_detector.training.mlp import TrainingSchedule, fit_mlp
+from road_text_detector.training.optimisation import Optimisation
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,9 @@ def test_mlp_learns_and_resumes_from_its_weights(samples):
     network = fit_mlp("first", samples, TrainingSchedule((16,), 20), 0, None)
     assert compute_accuracy(network, samples) > 0.8
     shifted = Samples(samples.features[:300] + 1, samples.targets[:300])
-    resumed = fit_mlp("second", shifted, TrainingSchedule((16,), 1, learning_rate=1e-9), 0, network)
+    resumed = fit_mlp(
+        "second", shifted, TrainingSchedule((16,), 1, Optimisation(1e-9, 0)), 0, network
+    )
     expected = network.compute_scores(samples.features)
     assert resumed.compute_scores(samples.features) == pytest.approx(expected, abs=1e-3)
 

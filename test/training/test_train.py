@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 import pytest
 from support.requirements import get_test_font
-from support.scenes import paint_mask, render_text_mask
+from support.scenes import paint_mask, render_sign, render_text_mask
 
-from road_text_detector import Config, Detector, InputError
+from road_text_detector import Config, Detector, InputError, Pipeline
 from road_text_detector.cli.main import main
 from road_text_detector.config import PRESETS
 from road_text_detector.evaluation.evaluate import evaluate_detector
@@ -24,6 +24,8 @@ from road_text_detector.training.detector import hsw
 from road_text_detector.training.detector.strip_network import NETWORK_NAMES
 from road_text_detector.training.detector.trainers import TRAINERS
 from road_text_detector.training.fitting import shift_bias
+from road_text_detector.training.optimisation import Optimisation
+from road_text_detector.training.recogniser import fine_tuning
 
 UNLABELLED_POSITIONS = ((20, 20), (20, 70), (620, 20), (620, 70))
 
@@ -76,7 +78,7 @@ def list_changed_networks(model):
     return {
         name
         for name, network in model.networks.items()
-        if not np.array_equal(network.parameters, shipped[name].parameters)
+        if "." not in name and not np.array_equal(network.parameters, shipped[name].parameters)
     }
 
 
@@ -110,7 +112,7 @@ def test_fine_tuning_lowers_scores_of_unlabelled_text(tmp_path, run_training):
     assert reported_f == pytest.approx(expected_f, abs=0.006)
     (change,) = map(float, re.findall(r"by (\S+) elsewhere", output.out))
     assert change == pytest.approx(other_after - other_before, abs=0.011)
-    assert other_before > 0.5 and change >= -retrain.MAX_LOSS_ELSEWHERE
+    assert other_before > 0.5 and change >= -retrain.MAX_REFERENCE_LOSS
     changed = list_changed_networks(load_model(path, "road"))
     assert changed == {"character", "window", "line", *NETWORK_NAMES}
 
@@ -162,3 +164,40 @@ def test_failed_run_preserves_existing_model(dataset, tmp_path, run_training):
 def test_too_few_frames_are_rejected(dataset):
     with pytest.raises(InputError, match="too few frames with text among these 4"):
         retrain.split_validation(read_labelled_directory(dataset)[:4])
+
+
+def test_texts_and_categories_fine_tune_the_recogniser_and_the_category_model(
+    tmp_path, run_training, monkeypatch
+):
+    """The labels spell 8 as B, and call the green panels advertisements."""
+    monkeypatch.setitem(
+        TRAINERS, "road", TRAINERS["road"]._replace(train=lambda run: run.initial_model)
+    )
+    monkeypatch.setattr(fine_tuning, "_OPTIMISATION", Optimisation(5e-4, 0))
+    rows = ["image,x1,y1,x2,y2,x3,y3,x4,y4,category,text"]
+    for number in range(10):
+        texts = [f"Exit {number}8{row}" for row in range(3)]
+        image, boxes = render_sign(
+            texts, 24, background=(70, 115, 15) if number % 2 else (160, 70, 20)
+        )
+        cv2.imwrite(str(tmp_path / f"{number}.png"), image)
+        labels = [
+            (",".join(map(str, box.ravel())), text.replace("8", "B"))
+            for box, text in zip(boxes, texts, strict=True)
+        ]
+        (tmp_path / f"gt_{number}.txt").write_text("\n".join(map(",".join, labels)))
+        rows += [
+            f"{number},{box},{'other' if number % 2 else 'sign'},{text}" for box, text in labels
+        ]
+    (tmp_path / "lines.csv").write_text("\n".join(rows))
+    status, output = run_training(tmp_path, "-o", path := tmp_path / "model.npz", copy_count=0)
+    assert status == 0, output.err
+    config = Config().updated({"signs.include_other": True})
+    before, after = (
+        Pipeline(config.updated({"model.path": model_path})).process_image(image).lines[0]
+        for model_path in ("", str(path))
+    )
+    assert [(x.text, x.category) for x in (before, after)] == [
+        ("Exit 980", "sign"),
+        ("Exit 9B0", "other"),
+    ]

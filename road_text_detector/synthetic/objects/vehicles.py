@@ -172,8 +172,10 @@ def draw_van_side(canvas: Canvas, fonts: Fonts, random: Random) -> None:
         x + front * 0.39 * width, y - 0.2 * height, 0.18 * width, 0.35 * height, BLACK, 8
     )
     for side in (-1, 1):
-        for radius, colour in ((30, BLACK), (16, (150, 150, 150))):
-            canvas.fill_regular_polygon(x + side * 0.3 * width, y + height / 2, radius, 16, colour)
+        for radius, grey in ((30, 22), (16, 150)):
+            canvas.fill_regular_polygon(
+                x + side * 0.3 * width, y + height / 2, radius, 16, (grey,) * 3
+            )
     style, colour, row_y = (
         choose_text_style(fonts, random),
         choose_contrasting_colour(body, random),

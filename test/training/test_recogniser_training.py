@@ -7,13 +7,8 @@ from random import Random
 import numba
 import numpy as np
 import pytest
-from support.requirements import get_shared_path, get_test_font, require_module
-
-require_module("torch")
-
 import torch
-from tools.build_recogniser import build_recogniser
-from tools.recogniser_sources import cut_real_samples
+from support.requirements import get_shared_path, get_test_font
 
 from road_text_detector import InputError
 from road_text_detector.nn.model import load_model
@@ -29,8 +24,12 @@ from road_text_detector.recognition.network import RecogniserNetwork
 from road_text_detector.synthetic.lines.texts import TextGenerator
 from road_text_detector.training.recogniser import word_lists
 from road_text_detector.training.recogniser.fitting import Schedule, train_recogniser
+from road_text_detector.training.recogniser.module import RecogniserModule
 from road_text_detector.training.recogniser.ngrams import count_language_model
 from road_text_detector.training.recogniser.samples import SampleGenerator, SampleSources
+from tools.recipes import recogniser_sources
+from tools.recipes.recogniser import RecogniserRecipe
+from tools.recipes.recogniser_sources import cut_real_samples
 
 torch.set_num_threads(1)  # spinning threads are very slow on a machine that is busy
 SCHEDULE = Schedule(
@@ -58,10 +57,16 @@ def test_shard_depends_only_on_its_seed_and_has_every_script(sources):
     assert {CLASS_INDICES[c] for c in f"gдα5{UNREADABLE}"} <= set(labels.ravel().tolist())
 
 
-def test_recipe_learns_and_the_kernels_equal_pytorch(sources, tmp_path, caplog):
-    checkpoint_path = tmp_path / "checkpoint.pt"
+def test_recipe_learns_and_the_kernels_equal_pytorch(
+    sources, make_inputs, tmp_path, caplog, monkeypatch
+):
+    inputs = make_inputs(["streets-de"], 20)
+    checkpoint_path = inputs.cache.directory / "checkpoint.pt"
+    monkeypatch.setattr(recogniser_sources, "_FONT_WEIGHTS", {get_test_font().name: 1})
+    monkeypatch.setattr(word_lists, "load_place_names", lambda: sources.places)
+    monkeypatch.setattr(word_lists, "load_frequent_words", lambda: sources.words)
     with caplog.at_level("INFO", "road_text_detector"):
-        model = build_recogniser(sources, SCHEDULE, 2000, checkpoint_path)
+        model = RecogniserRecipe(("streets-de",), SCHEDULE, 2000).build_model(inputs)
     losses = [record.args[2] for record in caplog.records if record.msg.startswith("shard")]
     assert len(losses) == 8 and losses[-1] < losses[0] / 2
     (tmp_path / "model.npz").write_bytes(model.to_bytes())
@@ -74,6 +79,16 @@ def test_recipe_learns_and_the_kernels_equal_pytorch(sources, tmp_path, caplog):
         assert np.abs(network.compute_logits(image) - expected).max() < 0.01 * expected.std()
     with pytest.raises(InputError, match="another schedule"):
         train_recogniser(SampleGenerator(sources), replace(SCHEDULE, seed=1), checkpoint_path)
+
+
+def test_imported_module_equals_the_kernels():
+    model, module = load_model("", "recogniser"), RecogniserModule()
+    module.import_networks(model.networks)
+    image = np.random.default_rng(0).integers(0, 256, (32, 60), np.uint8)
+    expected = RecogniserNetwork(model).compute_logits(image)
+    assert module(torch.from_numpy(image)[None])[0].detach().numpy() == pytest.approx(
+        expected, abs=0.02
+    )
 
 
 def test_ngram_probabilities_sum_to_one(sources):

@@ -19,12 +19,14 @@ from road_text_detector import Config, Pipeline, TextLine
 from road_text_detector.geometry import Box
 from road_text_detector.observer import FrameObserver
 from road_text_detector.recognition.line_reader import LineReading
+from road_text_detector.recognition.recogniser import load_built_in_recogniser
 from road_text_detector.signs.observations import LineObservation
 from road_text_detector.signs.panels.rows import find_missed_rows
-from road_text_detector.signs.text_check import TextCheck
+from road_text_detector.signs.text_check import is_non_text
 from road_text_detector.synthetic.drive import Drive
-from road_text_detector.tracking.lines.history import LineHistory
+from road_text_detector.tracking.lines.history import LineHistory, ReadingPolicy
 from road_text_detector.tracking.signs.line_selection import select_lines
+from road_text_detector.tracking.signs.sign_line import SignLine
 
 ROWS = ["RIGHT LANE", "MUST", "TURN RIGHT"]
 
@@ -70,12 +72,12 @@ def test_completeness_is_unknown_without_reading():
     assert sign.is_complete is None
 
 
-def make_history(text, box, reading_count):
+def make_line(text, box, reading_count):
     item = LineObservation(TextLine(make_polygon(*box), 1.0), [1, 0, 0], np.zeros(1))
-    history = LineHistory(item, 720)
+    history = LineHistory(item.line, 720)
     for _ in range(reading_count):
         history.text.add_reading(LineReading({text: 0.99}, 1.0))
-    return history
+    return SignLine(history.add_detection(item, ReadingPolicy(None, False)), 0.0, 0.0)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +85,7 @@ def make_history(text, box, reading_count):
     [("HENN", "HENNA ST", False), ("Sea World", "Sea World Dr", False), ("30", "130", True)],
 )
 def test_fragment_beside_its_line_is_not_reported(part, whole, is_kept):
-    fragment, line = make_history(part, (0, 22, 50, 42), 9), make_history(whole, (0, 0, 99, 20), 1)
+    fragment, line = make_line(part, (0, 22, 50, 42), 9), make_line(whole, (0, 0, 99, 20), 1)
     assert set(select_lines([fragment, line], [fragment])) == {line, *[fragment] * is_kept}
 
 
@@ -115,11 +117,14 @@ def test_noisy_edge_of_a_bonnet_is_vetoed_and_text_is_not(seed):
         TextLine(make_polygon(*box), 0.9, axis=0.0, polarity="dark")
         for box in ((100, 298, 540, 324), (245, 116, 395, 144))
     )
-    assert TextCheck().find_non_text(image, [edge, text], 0.0) == [edge]
+    assert [is_non_text(load_built_in_recogniser(), image, x) for x in (edge, text)] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_streaks_of_sensor_noise_are_vetoed(seed):
     noise = cv2.blur(np.random.default_rng(seed).normal(30, 8, (360, 640)), (2, 7))
     line = TextLine(make_polygon(40, 300, 600, 320), 0.6, axis=0.0, polarity="dark")
-    assert TextCheck().find_non_text(noise.astype(np.uint8)[..., None], [line], 0.0) == [line]
+    assert is_non_text(load_built_in_recogniser(), noise.astype(np.uint8)[..., None], line)

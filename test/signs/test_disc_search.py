@@ -4,7 +4,7 @@ import pytest
 from support.streams import BLACK, WHITE, paste_panel, render_panel, render_road
 
 from road_text_detector import Config, Pipeline
-from road_text_detector.signs.disc_search import find_rings
+from road_text_detector.signs.disc_search import find_discs
 
 RED = (40, 35, 205)
 
@@ -23,21 +23,21 @@ def render_disc(text, diameter, centre=(450, 120)):
 @pytest.mark.parametrize("diameter", [24, 37, 60, 150])
 @pytest.mark.parametrize("gain", [1, 0.15])
 def test_ring_is_found_at_any_size_and_exposure(diameter, gain):
-    (ring,) = find_rings(cv2.convertScaleAbs(render_disc("80", diameter), alpha=gain))
+    (ring,) = find_discs(cv2.convertScaleAbs(render_disc("80", diameter), alpha=gain))
     assert ring[:3] == pytest.approx((450, 120, 0.43 * diameter), abs=0.07 * diameter)
 
 
 def test_filled_discs_and_grey_images_have_no_ring():
-    assert find_rings(cv2.circle(render_road(), (450, 120), 20, RED, -1)) == []
-    assert find_rings(render_disc("80", 40)[..., :1]) == []
+    assert find_discs(cv2.circle(render_road(), (450, 120), 20, RED, -1)) == []
+    assert find_discs(render_disc("80", 40)[..., :1]) == []
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_rings_lie_within_any_image(seed):
     random = np.random.default_rng(seed)
     height, width = random.integers(1, 140, 2)
-    image = random.integers(0, 256, (height, width, random.choice([3, 4])), np.uint8)
-    for x, y, radius, _ in find_rings(image[:: random.choice([1, -1])]):
+    image = random.integers(0, 256, (height, width, random.choice([1, 3, 4])), np.uint8)
+    for x, y, radius, *_ in find_discs(image[:: random.choice([1, -1])]):
         assert radius < x < width - radius and radius < y < height - radius
 
 
