@@ -58,7 +58,7 @@ def test_break_in_the_stream_makes_the_limit_unknown(first_pass):
 def test_turn_makes_the_limit_unknown_and_a_bend_does_not(first_pass, radius, expected):
     pipeline, camera, position, yaw, results = (
         Pipeline(),
-        CameraModel.from_fov(640, 360, 60),
+        CameraModel.from_field_of_view(640, 360, 60),
         0j,
         0.0,
         [],
