@@ -1,6 +1,8 @@
 DATA ?= ../shared/data
 # The distribution whose PyPI wheels the tests use when no ROS is sourced: jazzy or kilted.
 ROS_WHEELS ?= jazzy
+# The number of pytest-xdist workers. 0 runs the tests in pytest's own process.
+TEST_JOBS ?= 2
 # Python compiles the modules that it imports, which are a small fraction of those installed.
 PIP_INSTALL = -m pip install --quiet --disable-pip-version-check --no-compile
 
@@ -21,7 +23,8 @@ demo: .venv/has-read
 
 # ISOLATE is an optional command prefix, such as .ci/isolate.
 test: test-venv
-	. $(TEST_VENV)/bin/activate && $(TEST_ENVIRONMENT) $(ISOLATE) python -m pytest $(ARGS)
+	. $(TEST_VENV)/bin/activate && $(TEST_ENVIRONMENT) $(ISOLATE) python -m pytest \
+		--numprocesses=$(TEST_JOBS) --dist=loadgroup $(ARGS)
 
 # PyTorch is large, so only these tests and `make models` install it.
 test-recogniser-training: .venv-train/ready
@@ -79,7 +82,7 @@ $(TEST_VENV)/has-lint: $(TEST_VENV)/ready
 	@touch $@
 
 .venv-wheels-%/ready: setup.py .python-version test/support/ros/install.sh \
-		$(wildcard test/support/ros/*/msg/*.msg)
+		test/support/ros/generate_messages.cmake $(wildcard test/support/ros/*/msg/*.msg)
 	@scripts/create_venv.sh $(@D)
 	test/support/ros/install.sh $(@D) $*
 	$(@D)/bin/python $(PIP_INSTALL) --editable '.[test]'

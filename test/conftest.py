@@ -5,6 +5,15 @@ from support.scenes import render_sign
 from road_text_detector import Detector
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """One xdist worker runs a whole file, for its fixtures, and all ROS tests, which share /tf."""
+    config.addinivalue_line("markers", "xdist_group")
+    for item in items:
+        group = "ros" if item.path.parent.name == "ros" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def detector():
     return Detector()

@@ -9,19 +9,21 @@ import sys
 import time
 from contextlib import suppress
 
+import cv2
+import numpy as np
 import psutil
 import pytest
-from support.recordings import read_rows, write_bag, write_video
+from support.recordings import read_rows, render_frame, write_bag, write_video
 from support.requirements import require_module
-from support.scenes import CLI_COMMAND, get_error_lines, run_cli
+from support.scenes import CLI_COMMAND, call_cli, get_error_lines, run_cli
 from support.videos import encode_video
 
 from road_text_detector import Config
 from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
-from road_text_detector.synthetic.drive import Drive
 
 TIMEOUT_SECONDS = 120
+BLANK_JPEG = cv2.imencode(".jpg", np.full((360, 640, 3), 128, np.uint8))[1].ravel()
 
 
 def wait_until(condition):
@@ -32,14 +34,22 @@ def wait_until(condition):
     return value
 
 
+def get_frame_data(index):
+    """Signs are visible across each boundary between tasks. Other frames are blank, to be fast."""
+    return render_frame(index) if (index + 14) % 85 < 26 else BLANK_JPEG
+
+
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory, detector):
     directory = tmp_path_factory.mktemp("archive")
-    write_bag(directory / "a", range(250), "sqlite3", "FILE")
-    images = [Drive(640, 360).render_frame(index)[0] for index in range(20, 28)]
-    options = {"x264-params": "open-gop=1", "preset": "superfast"}
-    encode_video(directory / "b.mp4", range(200), options=options, render=lambda i: images[i % 8])
-    write_bag(directory / "c", range(350))
+    write_bag(directory / "a", range(250), "sqlite3", "FILE", get_frame_data=get_frame_data)
+    encode_video(
+        directory / "b.mp4",
+        range(200),
+        options={"x264-params": "open-gop=1", "preset": "superfast"},
+        render=lambda index: cv2.imdecode(get_frame_data(index), cv2.IMREAD_COLOR),
+    )
+    write_bag(directory / "c", range(350), get_frame_data=get_frame_data)
     return directory
 
 
@@ -47,6 +57,13 @@ def archive(tmp_path_factory, detector):
 def expected_text(archive, tmp_path_factory):
     output = tmp_path_factory.mktemp("expected") / "out.jsonl"
     assert run_batch([archive], Config(), Outputs(output)).frame_count == 800
+    rows = read_rows(output)
+    for task_start in (83, 166, 330, 410, 537, 625, 712):
+        before, after = (
+            {detection.get("track") for detection in rows[index]["detections"]} - {None}
+            for index in (task_start - 1, task_start)
+        )
+        assert before & after, f"no track continues into the task at row {task_start}"
     return output.read_text()
 
 
@@ -120,7 +137,7 @@ def test_two_jobs_survive_a_second_run_and_a_killed_worker(
     output = tmp_path / "out.jsonl"
     run = start_run(output, "--jobs", 2)
     run.send_signal(signal.SIGSTOP)
-    second_run = run_cli("detect", archive, "-o", output)
+    second_run = call_cli("detect", archive, "-o", output)
     assert second_run.returncode == 2 and "another run" in second_run.stderr
     list_workers(run)[0].kill()
     run.send_signal(signal.SIGCONT)

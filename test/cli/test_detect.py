@@ -7,7 +7,14 @@ import sys
 import cv2
 import pytest
 from support.recordings import read_rows, write_bag, write_video
-from support.scenes import CLI_COMMAND, compute_f_score, get_error_lines, render_sign, run_cli
+from support.scenes import (
+    CLI_COMMAND,
+    call_cli,
+    compute_f_score,
+    get_error_lines,
+    render_sign,
+    run_cli,
+)
 
 
 def test_image_gives_a_row_an_overlay_and_stage_images(tmp_path, sign_file):
@@ -40,7 +47,7 @@ def test_each_bad_file_gives_one_error_and_other_inputs_are_processed(tmp_path, 
 
 def test_run_without_frames_keeps_existing_results(tmp_path):
     (tmp_path / "out.jsonl").write_text("old")
-    assert run_cli("detect", tmp_path / "typo", "-o", tmp_path / "out.jsonl").returncode == 1
+    assert call_cli("detect", tmp_path / "typo", "-o", tmp_path / "out.jsonl").returncode == 1
     assert (tmp_path / "out.jsonl").read_text() == "old"
 
 
@@ -61,14 +68,14 @@ def test_no_input_is_overwritten(tmp_path, sign_file):
         (bag, "-o", bag / "metadata.yaml"),
         (bag / "bag.mcap", "--bag-out", tmp_path),
     ]:
-        run = run_cli("detect", *arguments)
+        run = call_cli("detect", *arguments)
         assert (run.returncode, len(get_error_lines(run))) == (2, 1), arguments
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == original_contents
 
 
 def test_overlay_directory_is_excluded_from_the_inputs(tmp_path, sign_file):
     write_video(tmp_path / "drive.avi", 5)
-    first, second = (run_cli("detect", tmp_path, "--overlay", tmp_path / "overlays") for _ in "12")
+    first, second = (call_cli("detect", tmp_path, "--overlay", tmp_path / "overlays") for _ in "12")
     assert first.stdout == second.stdout and len(first.stdout.splitlines()) == 6
     assert cv2.VideoCapture(str(tmp_path / "overlays/drive.avi")).get(cv2.CAP_PROP_FRAME_COUNT) == 5
 
@@ -104,7 +111,7 @@ def test_set_overrides_the_settings_file(tmp_path, sign_file):
     counts = [
         len(
             json.loads(
-                run_cli("detect", sign_file, "--config", tmp_path / "c.yaml", *options).stdout
+                call_cli("detect", sign_file, "--config", tmp_path / "c.yaml", *options).stdout
             )["detections"]
         )
         for options in ([], ["--set", "text.min_height=5"])
@@ -124,7 +131,7 @@ def test_run_over_images_does_not_import_pyav(tmp_path, sign_file):
 
 
 def test_demo_writes_its_outputs(tmp_path):
-    assert run_cli("demo", tmp_path).returncode == 0
+    assert call_cli("demo", tmp_path).returncode == 0
     assert cv2.VideoCapture(str(tmp_path / "overlay.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 180
     assert cv2.imread(str(tmp_path / "picture.jpg")).shape == (720, 1280, 3)
     assert 13 <= (tmp_path / "signs.html").read_text().count("<img") <= 30

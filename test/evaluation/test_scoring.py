@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from support.requirements import get_shared_path
-from support.scenes import run_cli
+from support.scenes import call_cli
 
 from road_text_detector import InputError
 from road_text_detector.evaluation.evaluate import evaluate_results
@@ -72,16 +72,16 @@ def test_metrics_equal_the_reference_scorer(name, protocol):
 
 def test_evaluate_command_equals_the_reference_scorer_and_reports_misses(tmp_path):
     labels, results = get_shared_path("data/motorway-es/val"), tmp_path / "out.jsonl"
-    run_cli("detect", labels, "-o", results)
+    call_cli("detect", labels, "-o", results)
     reference = subprocess.check_output(
         [sys.executable, get_shared_path("tools/score.py"), labels, results], text=True
     )
-    line_scores, category_scores, reading_scores = run_cli(
+    line_scores, category_scores, reading_scores = call_cli(
         "evaluate", labels, "--results", results
     ).stdout.splitlines()
     assert line_scores == reference.strip() and category_scores.startswith("categories: F=0.9")
     assert reading_scores.startswith("reading: correct=")
-    output = run_cli("evaluate", labels, "--report", tmp_path / "report.html").stdout
+    output = call_cli("evaluate", labels, "--report", tmp_path / "report.html").stdout
     assert float(output.split()[2][2:]) == pytest.approx(float(reference.split()[2][2:]), abs=0.005)
     assert "\npanels: F=" in output and "\nreading: correct=0.8" in output
     page = (tmp_path / "report.html").read_text()
@@ -90,7 +90,7 @@ def test_evaluate_command_equals_the_reference_scorer_and_reports_misses(tmp_pat
     results.write_text(json.dumps({"source": "es_a002.jpg", "detections": [{}]}))
     assert (
         "out.jsonl:1: the field 'polygon'"
-        in run_cli("evaluate", labels, "--results", results).stderr
+        in call_cli("evaluate", labels, "--results", results).stderr
     )
 
 

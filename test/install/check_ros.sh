@@ -11,7 +11,7 @@ system_python=$workspace/system/bin/python3
 rm -r system/lib/python3.12/site-packages/opencv_python_headless-*.dist-info # apt installs none
 
 "$system_python" -m venv --system-site-packages --without-pip ros
-"$root/test/support/ros/install.sh" ros jazzy
+"$root/test/support/ros/install.sh" ros jazzy tf2_msgs vision_msgs
 touch {system,ros}/COLCON_IGNORE
 
 # The equivalent of /opt/ros/jazzy/setup.bash. The wheels compute LD_LIBRARY_PATH at start-up.

@@ -38,7 +38,8 @@ compare_detections() {
   "$1" demo
   if [ ! -d "$frames" ] && [ -z "${CI:-}" ]; then frames=demo/drive; fi
   "$1" detect "$frames" -o actual.jsonl
-  local checkout=(env -u NUMBA_CACHE_DIR -u LD_LIBRARY_PATH "PYTHONPATH=$root/test")
+  local checkout=(env -u NUMBA_BOUNDSCHECK -u NUMBA_CACHE_DIR -u LD_LIBRARY_PATH
+    "PYTHONPATH=$root/test")
   "${checkout[@]}" "$root/.venv/bin/road-text" detect "$frames" -o expected.jsonl
   "${checkout[@]}" "$root/.venv/bin/python" "$root/test/install/compare_results.py" \
     expected.jsonl actual.jsonl

@@ -1,11 +1,16 @@
 """Small rendered scenes with known text boxes, and helpers to score and run the detector."""
 
+import io
+import signal
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from unittest import mock
 
 import cv2
 import numpy as np
 
+from road_text_detector.cli.main import main
 from road_text_detector.evaluation.matching import DetectionMetrics, match_detections
 from road_text_detector.io.labels import Label
 from road_text_detector.synthetic.camera import get_rotation_transform
@@ -118,6 +123,19 @@ def run_cli(*arguments, **options):
     process = subprocess.run([*CLI_COMMAND, *map(str, arguments)], text=True, **options)
     assert "Traceback" not in process.stderr, process.stderr
     return process
+
+
+def call_cli(*arguments):
+    """As `run_cli`, but in this process, which saves the two seconds of a start."""
+    arguments, handler = list(map(str, arguments)), signal.getsignal(signal.SIGTERM)
+    with (
+        mock.patch.dict("os.environ"),  # `main` sets variables that subprocesses would inherit
+        redirect_stdout(io.StringIO()) as stdout,
+        redirect_stderr(io.StringIO()) as stderr,
+    ):
+        exit_code = main(arguments)
+    signal.signal(signal.SIGTERM, handler)
+    return subprocess.CompletedProcess(arguments, exit_code, stdout.getvalue(), stderr.getvalue())
 
 
 def get_error_lines(process):
