@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support.limit_scenes import GREY, Post
 from support.routes import MOUNT_ROTATION
-from support.streams import BLACK, render_road, run_stream
+from support.streams import BLACK, run_stream
 
 from road_text_detector import CameraModel, Pipeline, Pose
 
@@ -44,7 +44,7 @@ def test_limit_begins_when_its_sign_has_been_passed(first_pass):
     ids=["limit", "end", "end of all", "conditional", "distance marker", "side street"],
 )
 def test_second_sign(first_pass, post, width_scale, expected):
-    results, _ = run_stream(first_pass + post.render_pass(width_scale), rate=10)
+    results, _ = run_stream(first_pass + post.render_pass(width_scale, len(first_pass)), rate=10)
     assert list_limits(results) == expected
 
 
@@ -63,7 +63,7 @@ def test_turn_makes_the_limit_unknown_and_a_bend_does_not(first_pass, radius, ex
         0.0,
         [],
     )
-    for index, frame in enumerate(first_pass + [render_road()] * 50):
+    for index, frame in enumerate(first_pass + first_pass[-1:] * 50):
         yaw = min(yaw + 0.8 / radius * (index > len(first_pass)), np.pi / 2)
         position += 0.8 * np.exp(1j * yaw)
         rotation = Rotation.from_euler("z", yaw) * MOUNT_ROTATION

@@ -56,8 +56,10 @@ class Post:
         )
         return (frame * (1 - sprite[..., 3:] / 255) + sprite[..., :3]).clip(0, 255).astype(np.uint8)
 
-    def render_pass(self, width_scale=1.0):
+    def render_pass(self, width_scale=1.0, first_frame=0):
         """An approach, and two seconds of road after it, at 10 frames per second."""
         depths = np.linspace(6, 2.2, 14)
-        frames = [self.render_frame(x, 2 * i, width_scale) for i, x in enumerate(depths)]
-        return frames + [render_road(0, 2 * index) for index in range(14, 34)]
+        frames = [
+            self.render_frame(x, 2 * (first_frame + i), width_scale) for i, x in enumerate(depths)
+        ]
+        return frames + [render_road(0, 2 * (first_frame + index)) for index in range(14, 34)]

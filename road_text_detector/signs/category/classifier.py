@@ -11,6 +11,7 @@ from ...enumerations import CATEGORIES, KINDS
 from ...nn.layers import Network, compute_convolution
 from ...nn.model import Model, load_model
 from ...results import TextLine
+from .colours import COLOUR_FEATURE_COUNT, compute_colour_features
 from .features import (
     GEOMETRY_COUNT,
     STATISTIC_COUNT,
@@ -23,7 +24,8 @@ SIGN_INDEX = CATEGORIES.index("sign")
 MIN_SIGN_PROBABILITY = 0.2
 """A line with this probability may still prove to be a sign, by its panel or in other frames."""
 MODEL_NAME = "category"
-HEAD_NAME = "head"
+HEAD_NAME, COLOUR_NETWORK_NAME = "head", "colours"
+OUTPUT_COUNT = len(CATEGORIES) + len(KINDS)
 
 KERNEL_SIZES = (4, 3, 3, 3)
 STRIDE = 2
@@ -46,7 +48,11 @@ class LineClasses(NamedTuple):
 
 
 class CategoryClassifier:
-    """A convolutional branch for each view of a line, and an MLP head. Threads may share it."""
+    """An ensemble of two networks, whose category logits are averaged. Threads may share it.
+
+    One has a convolutional branch for each view of a line, and an MLP head. The other is an MLP
+    on colour statistics, which do not show a kind's details, such as a bar.
+    """
 
     def __init__(self, model: Model | None = None) -> None:
         """Use `model`, or the shipped model if it is None."""
@@ -61,14 +67,17 @@ class CategoryClassifier:
                 channel_count = int(branch[-1].sizes[-1])
             self._branches.append(branch)
             feature_count += channel_count
-        self._head = model.get_network(HEAD_NAME, feature_count, len(CATEGORIES) + len(KINDS))
+        self._head = model.get_network(HEAD_NAME, feature_count, OUTPUT_COUNT)
+        self._colour_network = model.get_network(
+            COLOUR_NETWORK_NAME, COLOUR_FEATURE_COUNT + GEOMETRY_COUNT, OUTPUT_COUNT
+        )
 
     def classify_lines(self, image: np.ndarray, lines: Sequence[TextLine]) -> LineClasses:
         """Only the polygon of a line is used, and its result does not depend on the other lines.
 
         `image` is the whole frame: uint8 of shape (height, width, 1, 3 or 4), in BGR order.
         """
-        logits = np.empty((len(lines), len(CATEGORIES) + len(KINDS)), np.float32)
+        logits = np.empty((len(lines), OUTPUT_COUNT), np.float32)
         for start in range(0, len(lines), _MAX_BATCH_SIZE):
             batch = slice(start, start + _MAX_BATCH_SIZE)
             polygons = np.array([line.polygon for line in lines[batch]])
@@ -84,7 +93,13 @@ class CategoryClassifier:
                 shape, channel_count = (size, size, STRIDE, STRIDE), int(convolution.sizes[-1])
                 maps = compute_convolution(convolution.packed, channel_count, maps, shape)
             features.append(maps[:, 0, 0])
-        return self._head.compute_outputs(np.hstack([*features, statistics, geometry]))
+        logits = self._head.compute_outputs(np.hstack([*features, statistics, geometry]))
+        colours = np.hstack([compute_colour_features(patches), geometry])
+        categories = logits[:, : len(CATEGORIES)]
+        categories[:] = (
+            categories + self._colour_network.compute_outputs(colours)[:, : len(CATEGORIES)]
+        ) / 2
+        return logits
 
 
 def _apply_softmax(logits: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from ...results import TextLine
 from .regions import find_line_region
 
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)], np.float32) / 2
-_PROBE_SIZE, _PROBE_OFFSETS = (0.6, 0.22), (0.28, 0.45)
+_PROBE_SIZE, _PROBE_OFFSETS = (0.5, 0.17), (0.22, 0.36)
 """The box that is tried as a plate's line, and its distances below the sign, in sign widths."""
 _TEXT_FRACTIONS = (0.82, 0.55)
 

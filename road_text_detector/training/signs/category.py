@@ -7,16 +7,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...enumerations import CATEGORIES, KINDS
+from ...enumerations import CATEGORIES
 from ...nn.layers import Network
 from ...nn.model import Model
 from ...signs.category.classifier import (
+    COLOUR_NETWORK_NAME,
     HEAD_NAME,
     KERNEL_SIZES,
     MODEL_NAME,
+    OUTPUT_COUNT,
     STRIDE,
     get_convolution_name,
 )
+from ...signs.category.colours import compute_colour_features
 from ...signs.category.features import (
     CENTRE_X,
     CENTRE_Y,
@@ -26,12 +29,14 @@ from ...signs.category.features import (
     VIEW_COUNT,
     normalize_patches,
 )
+from ..fitting import estimate_moments, fold_standardisation
 from ..modules import create_mlp, export_network, import_network, initialise_weights, list_layers
 from ..optimisation import Optimisation, minimise_loss, select_device
 from .category_samples import UNKNOWN, PatchSamples
 
 _CHANNEL_COUNTS, _HIDDEN_COUNT = (16, 32, 64, 96), 128
-_BATCH_SIZE = 128
+_COLOUR_HIDDEN_COUNTS, _COLOUR_NOISE = (160, 48), 0.4
+_BATCH_SIZE, _COLOUR_BATCH_SIZE = 128, 512
 _OPTIMISATION, _FINE_TUNING = Optimisation(0.005, 0.15), Optimisation(0.0005, 0)
 _DROPOUT, _AUXILIARY_LOSS_WEIGHT, _LABEL_SMOOTHING = 0.15, 0.25, 0.02
 _LUMA_WEIGHTS = np.array([0.114, 0.587, 0.299])
@@ -45,7 +50,7 @@ class CategoryModule(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.branches, output_count = nn.ModuleList(), len(CATEGORIES) + len(KINDS)
+        self.branches, output_count = nn.ModuleList(), OUTPUT_COUNT
         for _ in range(VIEW_COUNT):
             self.branches.append(branch := nn.Sequential())
             for shape in zip((3, *_CHANNEL_COUNTS), _CHANNEL_COUNTS, KERNEL_SIZES, strict=False):
@@ -85,7 +90,52 @@ def fit_category_model(
     seed: int,
     initial_model: Model | None = None,
 ) -> Model:
-    """`weights` is the relative frequency of each of `samples` in the batches."""
+    """`weights` is the relative frequency of each of `samples` in the CNN's `step_count` batches."""
+    arguments = samples, weights / weights.sum(), step_count, seed, initial_model
+    return Model(MODEL_NAME, _fit_cnn(*arguments) | {COLOUR_NETWORK_NAME: _fit_colours(*arguments)})
+
+
+def _fit_colours(
+    samples: PatchSamples,
+    weights: np.ndarray,
+    step_count: int,
+    seed: int,
+    initial_model: Model | None,
+) -> Network:
+    """Train with input noise, on a fixed pool of features of which half are augmented."""
+    torch.manual_seed(seed)
+    generator, device, parts = np.random.default_rng(seed), select_device(), []
+    pool = generator.choice(len(weights), (step_count // 16 + 2, _COLOUR_BATCH_SIZE), p=weights)
+    for index, rows in enumerate(pool):
+        batch = PatchSamples(*(array[rows] for array in samples))
+        if index % 2:
+            _augment_batch(batch, generator)
+        parts.append(np.hstack([compute_colour_features(batch.patches), batch.geometry]))
+    mean, std = estimate_moments(features := np.vstack(parts))
+    inputs = torch.tensor((features - mean) / std, device=device)
+    labels = torch.tensor(samples.labels[pool.ravel()], device=device).long()
+    initialise_weights(module := create_mlp((len(mean), *_COLOUR_HIDDEN_COUNTS, OUTPUT_COUNT)))
+    if initial_model:
+        layers = initial_model.networks[COLOUR_NETWORK_NAME].get_layers()
+        import_network(module, fold_standardisation(layers, -mean / std, 1 / std))
+
+    def compute_loss(rows: Tensor) -> Tensor:
+        noise = _COLOUR_NOISE * torch.randn(len(rows), len(mean), device=device)
+        return _compute_loss(module(inputs[rows] + noise), labels[rows])
+
+    batches = torch.randint(len(inputs), (4 * len(pool), _COLOUR_BATCH_SIZE)).unbind()
+    optimisation = _FINE_TUNING if initial_model else _OPTIMISATION
+    minimise_loss(COLOUR_NETWORK_NAME, module.to(device), compute_loss, batches, optimisation)
+    return fold_standardisation(export_network(module).get_layers(), mean, std)
+
+
+def _fit_cnn(
+    samples: PatchSamples,
+    weights: np.ndarray,
+    step_count: int,
+    seed: int,
+    initial_model: Model | None,
+) -> dict[str, Network]:
     torch.manual_seed(seed)
     generator, device = np.random.default_rng(seed), select_device()
     initialise_weights(module := CategoryModule())
@@ -102,10 +152,10 @@ def fit_category_model(
         loss, *auxiliary = (_compute_loss(logits, labels.long()) for logits in module(*inputs))
         return loss if initial_model else loss + _AUXILIARY_LOSS_WEIGHT * sum(auxiliary)
 
-    rows = generator.choice(len(weights), (step_count, _BATCH_SIZE), p=weights / weights.sum())
+    rows = generator.choice(len(weights), (step_count, _BATCH_SIZE), p=weights)
     optimisation = _FINE_TUNING if initial_model else _OPTIMISATION
     minimise_loss(MODEL_NAME, module.to(device), compute_loss, list(rows), optimisation)
-    return Model(MODEL_NAME, module.export_networks())
+    return module.export_networks()
 
 
 def _compute_loss(logits: Tensor, labels: Tensor) -> Tensor:
