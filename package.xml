@@ -8,6 +8,8 @@
 
   <buildtool_depend>python3-venv</buildtool_depend>
 
+  <!-- road_text_msgs is optional, and is not declared because rosdep does not find a package inside
+       another. scripts/install.sh builds it. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>

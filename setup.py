@@ -8,8 +8,9 @@ NAME = "road_text_detector"
 # scripts/install_ppocr.sh repeats these requirements.
 READ = ["rapidocr>=3.10", "onnxruntime>=1.23.2", "python-bidi>=0.6"]
 CLUSTER = ["distributed"]
-# `colcon build --symlink-install` runs this where models/ is not, and uses the checkout's.
-MODELS = {f"{NAME}.models": "models"} if glob("models") else {}
+# `colcon build --symlink-install` runs this without these directories, and uses the checkout's.
+DATA_DIRECTORIES = {f"{NAME}.models": "models", f"{NAME}.msg": "road_text_msgs/msg"}
+DATA_PACKAGES = {name: path for name, path in DATA_DIRECTORIES.items() if glob(path)}
 # scripts/install.sh creates this interpreter. A later plain `colcon build` would otherwise point
 # the executables at the system's, which lacks numba. pip ignores the option.
 ROS_PYTHON = Path(__file__).resolve().parent / ".venv-ros/bin/python"
@@ -21,11 +22,12 @@ setup(
     license="Apache-2.0",
     maintainer="road_text_detector maintainers",
     python_requires=">=3.10",
-    packages=[*find_packages(include=[f"{NAME}*"]), *MODELS],
-    package_dir=MODELS,
+    packages=[*find_packages(include=[f"{NAME}*"]), *DATA_PACKAGES],
+    package_dir=DATA_PACKAGES,
     package_data={
         NAME: ["py.typed"],
         f"{NAME}.models": ["*.npz"],
+        f"{NAME}.msg": ["*.msg"],
         f"{NAME}.ros": ["*.xml"],
         f"{NAME}.visualization": ["templates/*"],
     },

@@ -122,6 +122,8 @@ class Position:
     z: _Metres
     std: _Metres
     """The true position is within 2 `std` about 95% of the time."""
+    yaw: float | None = None
+    """The direction of the sign's front in radians, counter-clockwise from the frame's x axis."""
 
 
 @dataclass(frozen=True)
@@ -152,7 +154,7 @@ class MapPoint:
     id: Annotated[int, Export(key="map_point")]
     """The sign's id in its first pass."""
     sign: Sign
-    """The pass with the longest text, without its images."""
+    """The pass with the most complete meaning and text, without its images."""
     position: Position
     geo_position: GeoPosition | None
     pass_count: int = 1
@@ -210,6 +212,9 @@ class Sign:
     distance_m: Annotated[int | None, Export()] = None
     facing: Annotated[int | None, Export()] = None
     """The compass bearing of the sign's front, in degrees, if it has a latitude."""
+    width_m: float | None = None
+    height_m: float | None = None
+    """The size of the outline's box. None without a position, or if the range is only assumed."""
 
     @property
     def text(self) -> str:

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Install this package's dependencies and build it, on a sourced ROS 2.
+# Install this package's dependencies, and build it and road_text_msgs, on a sourced ROS 2.
 set -euo pipefail
 package=$(realpath "$(dirname "$0")/..")
 venv=$package/.venv-ros # setup.py refers to this path
+messages=$package/road_text_msgs
 
 print_usage() {
   cat <<USAGE
@@ -47,12 +48,16 @@ if $use_rosdep; then
     "${sudo[@]}" apt-get update || echo "apt-get update failed; continuing with rosdep." >&2
   fi
   # The skipped keys are absent or too old on some distributions, so pip installs them below.
-  rosdep install -y --from-paths "$package" --ignore-src \
+  rosdep install -y --from-paths "$package" "$messages" --ignore-src \
     --skip-keys "python3-numba python3-rosbags-pip"
 fi
 
 "$package/scripts/create_ros_venv.sh" "$venv"
 "$venv/bin/python" -m pip install --no-warn-conflicts --only-deps "$package"
 if $use_ppocr; then "$package/scripts/install_ppocr.sh" "$venv/bin/python"; fi
-"$venv/bin/python" -m colcon build --packages-up-to road_text_detector "$@"
+# colcon does not search inside a package. With the link, a later plain `colcon build` finds both.
+if [[ -d src && ! -e src/road_text_msgs ]]; then ln -sfr "$messages" src/road_text_msgs; fi
+# PATH makes CMake generate the messages with ROS's interpreter, and not with pyenv's or conda's.
+PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv python -m colcon build --base-paths . "$messages" \
+  --packages-up-to road_text_detector road_text_msgs "$@"
 echo "Installed. In each new shell, run: . $PWD/install/setup.bash"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -55,6 +56,8 @@ class Estimate(NamedTuple):
     """The side in metres of a square with the area of the sign's box."""
     is_rough: bool = False
     """Whether the views hardly constrain the range. It is reported only at the sign's end."""
+    aspect: float = math.nan
+    """The width of the upright sign's box over its height."""
 
 
 def estimate_position(snapshots: Sequence[LineSnapshot], rig: Rig) -> Estimate | Failure:
@@ -96,8 +99,10 @@ def make_positions(
         geo_position = GeoPosition(geo_point.latitude, geo_point.longitude, geo_std)
     frame_id, transform = rig.poses.compute_map_transform(source, stamp_ns)
     x, y, z = (transform[:3, :3] @ point + transform[:3, 3]).tolist()
-    position = Position(frame_id, x, y, z, math.sqrt(variance))
-    return position, geo_position, direction * complex(*transform[:2, 0]), direction * geo_direction
+    map_direction = direction * complex(*transform[:2, 0])
+    yaw = cmath.phase(-map_direction) if direction else None
+    position = Position(frame_id, x, y, z, math.sqrt(variance), yaw)
+    return position, geo_position, map_direction, direction * geo_direction
 
 
 def _is_moving(line: LineViews, errors: PoseErrors, max_letter_height: float) -> bool:

@@ -164,6 +164,8 @@ class SignLocator:
             return
         state.attempt_time_s, state.attempt_log_size = self._time_s, math.log(track.box.size)
         result = estimate_position(track.lines, rig)
+        if isinstance(result, Estimate):
+            result = result._replace(aspect=track.layout.box.width / track.layout.box.height)
         # With a camera that looks backwards, or a time-lapse video, every sign appears to move.
         if result is Failure.MOVING and not (
             self._has_triangulated or rig.poses.has_mount(rig.frame_id)
@@ -207,6 +209,8 @@ def _apply_estimate(sign: Sign, estimate: Estimate) -> Sign:
     """A sign is taken to face the position from which it was first seen."""
     front = -estimate.geo_direction if estimate.geo_position else 0j
     facing = round(math.degrees(math.atan2(front.real, front.imag))) % 360 if front else None
+    if math.isfinite(width := estimate.size * math.sqrt(estimate.aspect)):
+        sign = replace(sign, width_m=width, height_m=width / estimate.aspect)
     return replace(
         sign, position=estimate.position, geo_position=estimate.geo_position, facing=facing
     )

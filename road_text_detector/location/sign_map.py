@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from itertools import product
 
 from ..recognition.fragments import is_fragment
-from ..results import GeoPosition, MapPoint, Position, Sign
+from ..results import GeoPosition, MapPoint, Sign
 from .estimate import Estimate
 
 _MAX_POINT_COUNT = 20_000
@@ -138,11 +138,18 @@ def _compute_cost(old: _Entry, new: _Entry) -> float:
         turn.real < math.cos(_MAX_DIRECTION_CHANGE)
         or (min(offsets) < -_MIN_SIDE_OFFSET and max(offsets) > _MIN_SIDE_OFFSET)
         or max(a.size / b.size, b.size / a.size) > _MAX_SIZE_RATIO
+        or _have_other_meanings(old.point.sign, new.point.sign)
         or _have_other_texts(old.point.text, new.point.text)
     ):
         return math.inf
     elevation_change = (a.elevation - b.elevation) / _MAX_ELEVATION_CHANGE
     return distance if math.isnan(elevation_change) else math.hypot(distance, elevation_change)
+
+
+def _have_other_meanings(first: Sign, second: Sign) -> bool:
+    """An unknown kind or value contradicts none."""
+    pairs = (first.kind, second.kind), (first.value, second.value)
+    return any(None not in (a, b) and a != b for a, b in pairs)
 
 
 def _have_other_texts(first: str, second: str) -> bool:
@@ -162,6 +169,11 @@ def _is_same_line(first: str, second: str) -> bool:
     return numbers[0] == numbers[1] and similarity >= _MIN_TEXT_SIMILARITY
 
 
+def _rank_pass(point: MapPoint) -> tuple[bool, bool, int, float]:
+    """A point keeps a known meaning, so that it stays apart from signs with another."""
+    return point.sign.value is not None, point.sign.kind is not None, len(point.text), point.score
+
+
 def _merge_points(old: _Entry, new: _Entry) -> MapPoint:
     """Average by inverse variance. The std is the lesser one, as the errors may be correlated."""
     a, b = old.point, new.point
@@ -170,14 +182,14 @@ def _merge_points(old: _Entry, new: _Entry) -> MapPoint:
         p, q = a.position, b.position
         weight = p.std**2 / (p.std**2 + q.std**2)
         x, y, z = (u + weight * (v - u) for u, v in ((p.x, q.x), (p.y, q.y), (p.z, q.z)))
-        position = Position(q.frame_id, x, y, z, min(p.std, q.std))
+        position = replace(q, x=x, y=y, z=z, std=min(p.std, q.std))
     if (g := a.geo_position) and (h := b.geo_position):
         weight = g.std**2 / (g.std**2 + h.std**2)
         longitude = g.longitude + weight * math.remainder(h.longitude - g.longitude, 360)
         latitude = g.latitude + weight * (h.latitude - g.latitude)
         geo_position = GeoPosition(latitude, math.remainder(longitude, 360), min(g.std, h.std))
     return replace(
-        max(a, b, key=lambda point: (len(point.text), point.score)),
+        max(a, b, key=_rank_pass),
         id=a.id,
         position=position,
         geo_position=geo_position,

@@ -10,26 +10,22 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
-from vision_msgs.msg import Detection2DArray
-from visualization_msgs.msg import MarkerArray
 
 from ..config import Config
-from ..io.messages.markers import MarkerUpdater
-from ..io.messages.results import make_detection_array, make_event_array, make_sign_array
 from ..io.settings import NODE_NAME
 from ..pipeline import Pipeline
-from ..results import FrameResult, Sign, SignEvent
+from ..results import FrameResult
 from ..visualization.overlay import draw_overlay
 from .diagnostics import Diagnostics, format_error
 from .frame_queue import FrameQueue
 from .image_input import ImageInput
 from .image_subscription import InputFrame
 from .lifecycle import reject_invalid_transitions
-from .messages import MESSAGE_TYPES, make_image_message, make_jpeg_message
+from .messages import make_image_message, make_jpeg_message
 from .parameters import ConfigParameters
+from .result_output import ResultOutput
 from .sensor_input import SensorInput
 
 
@@ -45,16 +41,9 @@ class DetectorNode(LifecycleNode):
         self._input = ImageInput(self, self._enqueue_frame, self._diagnostics)
         self._sensors = SensorInput(self)
 
-        self._detection_publisher = self.create_publisher(Detection2DArray, "~/detections", 100)
-        self._sign_publisher = self.create_publisher(Detection2DArray, "~/signs", 100)
-        self._event_publisher = self.create_publisher(Detection2DArray, "~/sign_events", 100)
-        # A message has only the changes, so a late subscriber needs the earlier ones.
-        marker_qos = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._marker_publisher = self.create_publisher(MarkerArray, "~/markers", marker_qos)
-        self._markers = MarkerUpdater(MESSAGE_TYPES)
-        self._marker_lock = threading.Lock()  # a refresh must not overtake a newer update
+        self._output = ResultOutput(self)
         self._stream_lock = threading.Lock()  # keeps the events of two threads in order
-        self._last_header: Header | None = None
+        self._is_stream_open = False
         jpeg_topic = self.resolve_topic_name("~/overlay") + "/compressed"
         self._overlay_outputs = [
             (self.create_publisher(Image, "~/overlay", 2), make_image_message),
@@ -64,6 +53,7 @@ class DetectorNode(LifecycleNode):
         # These timers must keep running when simulated time pauses or jumps back.
         steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(0.2, self._update_subscriptions, clock=steady_clock)
+        self.create_timer(0.2, self._output.expire_limit, clock=steady_clock)
         self.create_timer(1.0, self._publish_diagnostics, clock=steady_clock)
         self.create_timer(1.0, self._refresh_markers, clock=steady_clock)
         if self._settings.config.node.autostart:
@@ -123,25 +113,16 @@ class DetectorNode(LifecycleNode):
                 self._end_stream()
 
     def _end_stream(self) -> None:
-        """Publish `ended` for every open sign, with the header of the last frame."""
+        """Publish `ended` for every open sign, and an unknown speed limit."""
         with self._stream_lock:
-            if self._pipeline and self._last_header is not None:
-                self._publish_changes(self._last_header, [], self._pipeline.end_stream())
-                self._last_header = None
-
-    def _publish_changes(self, header: Header, signs: list[Sign], events: list[SignEvent]) -> None:
-        if events:
-            self._diagnostics.record_events(events)
-            self._event_publisher.publish(make_event_array(MESSAGE_TYPES, header, events))
-        with self._marker_lock:
-            if markers := self._markers.make_update(header.stamp, signs, events):
-                self._marker_publisher.publish(markers)
+            if self._pipeline and self._is_stream_open:
+                self._diagnostics.record_events(events := self._pipeline.end_stream())
+                self._output.publish_end(events)
+                self._is_stream_open = False
 
     def _refresh_markers(self) -> None:
         if self._queue.is_running:
-            with self._marker_lock:
-                if markers := self._markers.make_refresh(self.get_clock().now().to_msg()):
-                    self._marker_publisher.publish(markers)
+            self._output.refresh_markers()
 
     def _publish_diagnostics(self) -> None:
         status = self._diagnostics.make_status(
@@ -181,12 +162,9 @@ class DetectorNode(LifecycleNode):
             dropped_count=dropped_count,
         )
         detected_time = time.perf_counter()
-        self._detection_publisher.publish(
-            make_detection_array(MESSAGE_TYPES, frame.header, result.lines)
-        )
-        self._sign_publisher.publish(make_sign_array(MESSAGE_TYPES, frame.header, result.signs))
-        self._publish_changes(frame.header, result.signs, result.events)
-        self._last_header = frame.header
+        self._is_stream_open = True
+        self._diagnostics.record_events(result.events)
+        self._output.publish_frame(frame.header, result)
         node_seconds = {
             "latency": time.perf_counter() - frame.arrival_time,
             "decode": frame.decode_seconds + decoded_time - start_time,
@@ -200,6 +178,8 @@ class DetectorNode(LifecycleNode):
         outputs = [output for output in self._overlay_outputs if output[0].get_subscription_count()]
         if outputs:
             caption, roi = f"{self._diagnostics.output_rate:.0f} Hz", self._settings.config.roi
-            overlay = draw_overlay(image, result.lines, caption, result.signs, roi)
+            overlay = draw_overlay(
+                image, result.lines, caption, result.signs, roi, result.speed_limit
+            )
             for publisher, make_message in outputs:
                 publisher.publish(make_message(header, overlay))

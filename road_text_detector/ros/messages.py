@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import array
+from contextlib import suppress
+from importlib import import_module
 
 import geometry_msgs.msg
 import nav_msgs.msg
@@ -17,17 +19,21 @@ from std_msgs.msg import Header
 
 from ..io.images.files import encode_image
 
+_MODULES = [
+    geometry_msgs.msg,
+    nav_msgs.msg,
+    sensor_msgs.msg,
+    std_msgs.msg,
+    tf2_msgs.msg,
+    vision_msgs.msg,
+    visualization_msgs.msg,
+]
+with suppress(ImportError):  # the node runs without this package
+    _MODULES.append(import_module("road_text_msgs.msg"))
+
 MESSAGE_TYPES = {
     f"{module.__name__.replace('.', '/')}/{name}": message_type
-    for module in (
-        geometry_msgs.msg,
-        nav_msgs.msg,
-        sensor_msgs.msg,
-        std_msgs.msg,
-        tf2_msgs.msg,
-        vision_msgs.msg,
-        visualization_msgs.msg,
-    )
+    for module in _MODULES
     for name, message_type in vars(module).items()
     if isinstance(message_type, type)
 }

@@ -6,6 +6,7 @@ import csv
 from datetime import datetime, timedelta, timezone
 from typing import TextIO
 
+from ..descriptions import describe_meaning, describe_sign
 from ..results import RoutePoint, Sign
 from ..serialization import escape_formula, list_cells
 from .html import render_template
@@ -40,6 +41,8 @@ class CatalogueWriter:
             "source": source,
             "time": _format_stamp(sign.first_stamp_ns),
             "text_score": text_score,
+            "meaning": describe_meaning(sign),
+            "description": describe_sign(sign),
         }
         self._page.write(
             render_template(

@@ -22,19 +22,13 @@ class LabelLayout:
     def draw_beside(self, text: str, anchor: Box, height: int) -> None:
         """Draw `text` at the first free side of `anchor`. With no free side, it is omitted."""
         mask = render_label(text, height)
-        (rows, columns), middle = mask.shape, anchor.centre.imag - mask.shape[0] / 2
-        positions = [
-            (anchor.right + _GAP, middle),
-            (anchor.left - _GAP - columns, middle),
-            (anchor.left, anchor.top - _GAP - rows),
-            (anchor.left, anchor.bottom + _GAP),
-        ]
-        self._draw_at_first_free(mask, positions)
+        self._draw_at_first_free(mask, _list_positions(anchor, *mask.shape))
 
     def draw_above(self, text: str, anchor: Box, height: int) -> None:
+        """As `draw_beside`, but it prefers the top and the bottom to the sides."""
         mask = render_label(text, height)
-        tops = anchor.top - _GAP - mask.shape[0], anchor.bottom + _GAP
-        self._draw_at_first_free(mask, [(anchor.left, top) for top in tops])
+        positions = _list_positions(anchor, *mask.shape)
+        self._draw_at_first_free(mask, positions[2:] + positions[:2])
 
     def draw_in_corner(self, text: str, height: int) -> None:
         rows, columns = self._canvas.shape[:2]
@@ -59,6 +53,17 @@ class LabelLayout:
                 window[:] = np.maximum(window // 3, mask[..., None])
                 self._occupied = np.vstack([self._occupied, (*low, *high)])
                 return
+
+
+def _list_positions(anchor: Box, rows: int, columns: int) -> list[tuple[float, float]]:
+    """A label's top left corner: right and left of `anchor`, and then above and below it."""
+    middle = anchor.centre.imag - rows / 2
+    tops = anchor.top - _GAP - rows, anchor.bottom + _GAP
+    return [
+        (anchor.right + _GAP, middle),
+        (anchor.left - _GAP - columns, middle),
+        *((left, top) for left in (anchor.left, anchor.right - columns) for top in tops),
+    ]
 
 
 @lru_cache(maxsize=512)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..descriptions import describe_sign
 from ..results import MapPoint, RoutePoint, Sign
 from .html import render_template
 
@@ -93,7 +94,10 @@ class MapWriter:
             "caption": "North is up." if key == _EARTH else "{}, in {}: y is up.".format(*key),
             "size": _format_point(size + 2 * margin),
             "routes": [" ".join(_format_point(p - corner) for p in route) for route in routes],
-            "markers": [(_format_point(centre - corner), point) for centre, point in markers],
+            "markers": [
+                (_format_point(centre - corner), point.id, describe_sign(point.sign))
+                for centre, point in markers
+            ],
         }
 
 

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from ..config import Roi
+from ..descriptions import describe_meaning, format_quantity
 from ..frame import convert_to_bgr, crop_to_roi
 from ..geometry import Box
-from ..results import Sign, TextLine
+from ..results import Sign, SpeedLimit, TextLine
 from .labels import LabelLayout
 
 Colour = tuple[int, int, int]
@@ -26,8 +27,9 @@ def draw_overlay(
     caption: str = "",
     signs: Sequence[Sign] = (),
     roi: Roi | None = None,
+    speed_limit: SpeedLimit | None = None,
 ) -> np.ndarray:
-    """A BGR copy of `image` with the lines in their category's colour, the signs and the ROI."""
+    """A BGR copy of `image` with the lines, the signs, the ROI and the current speed limit."""
     canvas = convert_to_bgr(image)
     zoom = max(1.0, len(canvas) / 1080)
     thickness, label_height = round(2 * zoom), round(13 * zoom)
@@ -44,10 +46,15 @@ def draw_overlay(
     sign_boxes = {sign.id: Box.enclose_polygon(sign.polygon) for sign in signs}
     # The detector may have missed text on a panel, so the whole panel stays uncovered.
     layout = LabelLayout(canvas, [*boxes, *sign_boxes.values()])
+    if caption:
+        layout.draw_in_corner(caption, round(20 * zoom))
+    if speed_limit:
+        quantity = format_quantity(speed_limit.value, speed_limit.unit)
+        layout.draw_in_corner(f"Current limit {quantity}", round(28 * zoom))
     for sign in signs:
-        layout.draw_above(
-            " ".join([f"sign {sign.id}", *sign.arrows]), sign_boxes[sign.id], label_height
-        )
+        text = " ".join([f"sign {sign.id}", *sign.arrows])
+        text += f": {meaning}" if (meaning := describe_meaning(sign)) else ""
+        layout.draw_above(text, sign_boxes[sign.id], label_height)
     for line, box in zip(lines, boxes, strict=True):
         panel = sign_boxes.get(line.sign or 0, box)
         anchor = box._replace(left=min(box.left, panel.left), right=max(box.right, panel.right))
@@ -55,8 +62,6 @@ def draw_overlay(
         layout.draw_beside(
             f"{track}{line.score:.2f} {line.text or ''}".strip(), anchor, label_height
         )
-    if caption:
-        layout.draw_in_corner(caption, round(20 * zoom))
     return canvas
 
 

@@ -45,7 +45,7 @@ from road_text_detector.batch.location_inputs import LocationInputs
 from road_text_detector.batch.outputs.group import OutputGroup
 from road_text_detector.batch.outputs.selection import Outputs
 from road_text_detector.batch.runner import run_batch
-from road_text_detector.synthetic.drive import Drive
+from road_text_detector.synthetic.drive import TEXELS_PER_METRE, Drive, SignLayout, render_texture
 
 SENSORS = Sensors(has_gps=True, gps_std=0)
 DRIVE, FIRST_FRAME, SECONDS = Drive(640, 360), 95, 3
@@ -171,8 +171,14 @@ def test_output_bag_holds_poses_and_ends_with_one_marker_for_each_point(outputs,
     )
     point_ids = {r["map_point"] for r in read_rows(outputs.signs) if "map_point" in r}
     shown_keys = {key for key, marker in markers.items() if marker.action == 0}
-    assert shown_keys == {(name, i) for name in ("signs", "text") for i in point_ids}
+    assert shown_keys == {(name, i) for name in ("signs", "text", "uncertainty") for i in point_ids}
     assert markers["signs", record["id"]].pose.position.x == pytest.approx(point.x, abs=0.1)
+    panel = markers["signs", record["id"]]
+    texture, _ = render_texture(SignLayout(0, 0, 0, ("Exit 17", "Harbour Road"), (0, 0, 0)))
+    size = np.divide(texture.shape[:2], TEXELS_PER_METRE)
+    assert (panel.scale.z, panel.scale.y) == pytest.approx(size, rel=0.1)
+    yaw = 2 * math.atan2(panel.pose.orientation.z, panel.pose.orientation.w)
+    assert math.cos(yaw - route.signs[0].yaw) < -0.99  # it faces the oncoming traffic
 
 
 def test_workers_and_a_resumed_run_give_the_same_positions(looping_bag, outputs, tmp_path):

@@ -10,7 +10,9 @@ import cv2
 import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
+from support.location_bags import read_entries
 from support.recordings import read_rows
+from support.records import convert_to_record
 from support.requirements import require_dependency
 from support.scenes import CLI_COMMAND
 from support.streams import render_approach, render_panel
@@ -84,7 +86,8 @@ def test_each_sign_is_one_record_and_one_catalogue_entry(video, outputs):
 def test_bag_holds_the_signs_of_each_frame_and_the_events(outputs):
     messages = {}
     with AnyReader([outputs.bag]) as reader:
-        for connection, _, data in reader.messages():
+        connections = [x for x in reader.connections if x.msgtype.startswith("vision_msgs")]
+        for connection, _, data in reader.messages(connections):
             array = reader.deserialize(data, connection.msgtype)
             messages.setdefault(connection.topic.removeprefix("/road_text_detector/"), []).append(
                 [(d.id, *(r.hypothesis.class_id for r in d.results)) for d in array.detections]
@@ -97,6 +100,18 @@ def test_bag_holds_the_signs_of_each_frame_and_the_events(outputs):
         ("3", "confirmed", "Exit 7"),
         ("3", "ended", "Exit 7"),
     ]
+
+
+def test_bag_holds_the_records_and_the_limit(outputs):
+    messages = {}
+    for topic, _, message in read_entries(outputs.bag):
+        messages.setdefault(topic.removeprefix("/road_text_detector/"), []).append(message)
+    assert len(messages["road_signs"]) == 130
+    ended = [convert_to_record(x.sign) for x in messages["road_sign_events"] if x.kind == "ended"]
+    for actual, record in zip(ended, read_rows(outputs.signs), strict=True):
+        keys = set(record) - {"source", "text", "lines", "polygon"}
+        assert {key: actual[key] for key in keys} == {key: record[key] for key in keys}
+    assert [limit.is_known for limit in messages["speed_limit"]] == [False]
 
 
 def test_workers_and_a_resumed_run_give_the_same_files(video, outputs, tmp_path):

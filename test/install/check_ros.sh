@@ -33,6 +33,7 @@ PYTHON
 
 # A rebuild with the system's colcon must leave the executables on the venv's interpreter.
 "$system_python" -m colcon build
+"$system_python" -m colcon list --names-only | grep -qx road_text_msgs
 set +u && . install/setup.bash && set -u
 
 executables=install/road_text_detector/lib/road_text_detector

@@ -37,3 +37,23 @@ def test_partial_or_respelt_reading_is_merged(texts):
 
 def test_rough_positions_are_merged_only_by_their_text():
     assert (count_points(["", ""], std=20), count_points(["Bonn", "Bonn"], std=20)) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("meanings", "expected_ids"),
+    [
+        ([("speed_limit", 60), ("speed_limit_end", 60), ("speed_limit", 60)], [0, 1, 0]),
+        ([("speed_limit", 60), ("speed_limit", 80)], [0, 1]),
+        ([(None, None), ("speed_limit", 60), (None, None), ("speed_limit_end", 60)], [0, 0, 0, 3]),
+        ([("speed_limit_end", None), ("speed_limit_end", 60), ("speed_limit_end", 80)], [0, 0, 2]),
+    ],
+)
+def test_signs_with_other_meanings_stay_apart(meanings, expected_ids):
+    sign_map, polygon = SignMap(), np.zeros((4, 2), np.float32)
+    estimate = Estimate(Position("odom", 0, 0, 0, 0.5, yaw=1), None, 0, 1, 0, 0)
+    points = [
+        sign_map.add_sign(Sign(i, polygon, 1, [], [], kind=kind, value=value), estimate, (i, i))
+        for i, (kind, value) in enumerate(meanings)
+    ]
+    assert [point.id for point in points] == expected_ids
+    assert {point.position.yaw for point in points} == {1}

@@ -100,19 +100,15 @@ def test_reference_sign_is_one_marker_after_two_passes(harness):
     topic = "road_text_detector/markers"
     harness.client_node.create_subscription(MarkerArray, topic, store_markers, LATCHED)
     harness.wait_until(lambda: markers.get(("signs", second.id), Marker()).action == Marker.DELETE)
-    sphere, text = markers["signs", first.id], markers["text", first.id]
-    assert (sphere.action, sphere.type, sphere.header.frame_id) == (
-        Marker.ADD,
-        Marker.SPHERE,
-        "odom",
-    )
+    panel, text, disc = (markers[name, first.id] for name in ("signs", "text", "uncertainty"))
+    assert (panel.action, panel.type, panel.header.frame_id) == (Marker.ADD, Marker.CUBE, "odom")
     assert (text.type, text.text) == (Marker.TEXT_VIEW_FACING, f"#{first.id}")
-    assert measure_error(sphere.pose) < 1
+    assert measure_error(panel.pose) < 1
 
     repeated = []  # a volatile subscriber has no history, as rviz2 after a change of fixed frame
     harness.client_node.create_subscription(MarkerArray, topic, repeated.append, 10)
     harness.wait_until(lambda: repeated)
-    assert [marker.pose for marker in repeated[0].markers] == [sphere.pose, text.pose]
+    assert [marker.pose for marker in repeated[0].markers] == [panel.pose, text.pose, disc.pose]
     assert "No positions" not in harness.read_log()
     assert "stamps of GPS" not in harness.read_log()
     values = wait_for_sign_counts(harness)

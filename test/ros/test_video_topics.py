@@ -97,7 +97,9 @@ def test_reordered_frames_keep_their_headers_and_are_flushed_when_the_publisher_
 
 
 def test_missing_pyav_or_message_package_gives_one_error_and_images_still_work(harness):
-    command = make_patched_node_command("sys.modules.update(av=None, foxglove_msgs=None)")
+    command = make_patched_node_command(
+        "sys.modules.update(av=None, foxglove_msgs=None, road_text_msgs=None)"
+    )
     harness.start_node(command=command, arguments=["-r", "image:=front/image"])
     camera = harness.create_camera(
         "front/image/foxglove", import_type("CompressedVideo"), wait=False
@@ -115,3 +117,4 @@ def test_missing_pyav_or_message_package_gives_one_error_and_images_still_work(h
     errors = [line for line in harness.read_log().splitlines() if "[ERROR]" in line]
     assert len(errors) == 2
     assert "ros-$ROS_DISTRO-foxglove-msgs" in errors[0] and "pip install av" in errors[1]
+    assert harness.read_log().count("Run scripts/install.sh") == 1

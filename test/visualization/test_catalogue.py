@@ -2,6 +2,7 @@ import csv
 import html
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,10 @@ SIGNS = [
     (MARKUP, [MARKUP], [], 0.6, 3 * 10**9),
     ("a.mp4", [None], ["up_right", "up"], 0.75, 20 * 10**9),
 ]
+MEANINGS = {
+    1: {"kind": "speed_limit_end", "value": 25},
+    2: {"kind": "stop", "conditions": [MARKUP]},
+}
 BROWSER_SCRIPT = """<script>onload = async () => {
   const form = document.forms[0], rows = () => [...document.querySelectorAll("tbody tr")];
   const getIds = () => rows().filter(row => row.offsetHeight)
@@ -32,7 +37,9 @@ BROWSER_SCRIPT = """<script>onload = async () => {
   };
   const sort = key => (document.querySelector(`th[data-key=${key}] button`).click(), getIds());
   const results = {
-    title: document.title, count: form.count.value, markup: rows()[1].cells[3].textContent.trim(),
+    title: document.title, count: form.count.value, markup: rows()[1].cells[4].textContent.trim(),
+    meanings: rows().map(row => row.cells[3].textContent), byMeaning: filter("query", "end of"),
+    decorations: rows().map(row => getComputedStyle(row.cells[4]).textDecorationLine),
     search: filter("query", "25 LEON"), date: filter("query", "2023-11-14"),
     unread: filter("text", "false"), arrow: filter("arrow", "up"), score: filter("score", "0.8"),
     byTime: sort("time"), byTimeDescending: sort("time"), byScore: sort("score"),
@@ -44,7 +51,7 @@ BROWSER_SCRIPT = """<script>onload = async () => {
 
 @pytest.fixture
 def page_path(tmp_path):
-    (images,) = extract_sign_images(np.full((90, 160, 3), 99, np.uint8), [POLYGON], [])
+    (images,) = extract_sign_images(np.full((90, 160, 3), 99, np.uint8), [POLYGON], [], False)
     paths = tmp_path / "signs.html", tmp_path / "signs.csv"
     with (
         paths[0].open("w", encoding="utf-8") as page,
@@ -53,10 +60,8 @@ def page_path(tmp_path):
         writer = CatalogueWriter(page, table)
         for sign_id, (source, texts, arrows, score, stamp_ns) in enumerate(SIGNS, 1):
             lines = [TextLine(POLYGON, 0.9, text=text, text_score=0.8) for text in texts]
-            writer.add_sign(
-                source,
-                Sign(sign_id, POLYGON, score, lines, arrows, 5, 2, 7, stamp_ns, stamp_ns, images),
-            )
+            sign = Sign(sign_id, POLYGON, score, lines, arrows, 5, 2, 7, stamp_ns, stamp_ns, images)
+            writer.add_sign(source, replace(sign, **MEANINGS.get(sign_id, {})))
         writer.finish_page()
     return paths[0]
 
@@ -79,6 +84,8 @@ def test_page_searches_filters_and_sorts_in_chromium(page_path, tmp_path):
     output = dump_dom(page_path, tmp_path / "profile")
     assert json.loads(html.unescape(re.search(r"<title>(.*)</title>", output)[1])) == {
         "title": "Sign catalogue", "count": "3 of 3 signs", "markup": MARKUP,
+        "meanings": ["end of speed limit 25", f"stop ({MARKUP})", "unknown"], "byMeaning": "1",
+        "decorations": ["line-through", "none", "none"],
         "search": "1", "date": "1", "unread": "3", "arrow": "13", "score": "1",
         "byTime": "231", "byTimeDescending": "132", "byScore": "231", "imageWidths": [True] * 6,
     }  # fmt: skip

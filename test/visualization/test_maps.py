@@ -45,7 +45,7 @@ onload = () => {
 
 def write_page(signs):
     """`signs` has each sign's source, its point's id, and its latitude and longitude, if any."""
-    (images,) = extract_sign_images(np.full((90, 160, 3), 99, np.uint8), [POLYGON], [])
+    (images,) = extract_sign_images(np.full((90, 160, 3), 99, np.uint8), [POLYGON], [], False)
     writer = CatalogueWriter(page := io.StringIO(), io.StringIO())
     for second in (0, 1, 2, 60, 61):
         writer.add_route_point("a", RoutePoint(second * 10**9, None, (60, 179.999 + second / 1e5)))

@@ -1,8 +1,9 @@
+import cv2
 import numpy as np
 import pytest
 from support.requirements import get_test_font
 
-from road_text_detector import Sign, TextLine
+from road_text_detector import Sign, SpeedLimit, TextLine
 from road_text_detector.config import Roi
 from road_text_detector.visualization.labels import render_label
 from road_text_detector.visualization.overlay import CYAN, GREEN, GREY, ORANGE, YELLOW, draw_overlay
@@ -35,6 +36,20 @@ def test_labels_cover_no_text(seed):
     assert (overlay == 30).any()  # the background of a label
     for left, top in corners:
         assert (overlay[top + 3 : top + 13, left + 3 : left + 67] == 90).all()
+
+
+def has_label(overlay, text, height):
+    label = np.maximum(render_label(text, height), 30)
+    error = cv2.matchTemplate(overlay[..., 0], label, cv2.TM_SQDIFF_NORMED).min()
+    return error < 1e-3
+
+
+def test_meaning_and_current_limit_are_drawn():
+    sign = Sign(1, make_box(150, 120, 40, 40), 0.9, [], [], kind="speed_limit_end", value=60)
+    overlay = draw_overlay(IMAGE, [], signs=[sign], speed_limit=SpeedLimit(60, "mph", 2))
+    assert has_label(overlay, "sign 1: end of speed limit 60", 13)
+    assert has_label(overlay, "Current limit 60 mph", 28)
+    assert (draw_overlay(IMAGE, []) == IMAGE).all()
 
 
 def test_accented_letters_are_drawn():

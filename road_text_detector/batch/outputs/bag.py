@@ -9,21 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...io.bags.writer import BagWriter, get_message_types, get_message_typestore, make_header
-from ...io.messages.markers import MarkerUpdater
-from ...io.messages.results import make_detection_array, make_event_array, make_sign_array
+from ...io.bags.writer import BagWriter, get_message_types, make_header
+from ...io.messages.topics import RESULT_TOPICS, TopicWriter
 from ...io.outputs.atomic import replace_atomically
 from ...io.settings import NODE_NAME
-from ...results import Sign, SignEvent
+from ...results import SignEvent
 from ..planning import SourcePlan
 from ..sources import Source
 from .base import PerSourceOutput, ProcessedFrame, Requirement
 
-_DETECTIONS, _SIGNS, _EVENTS, _MARKERS = (
-    f"/{NODE_NAME}/{name}" for name in ("detections", "signs", "sign_events", "markers")
-)
-_TOPIC_TYPES = dict.fromkeys((_DETECTIONS, _SIGNS, _EVENTS), "vision_msgs/msg/Detection2DArray")
-_TOPIC_TYPES[_MARKERS] = "visualization_msgs/msg/MarkerArray"
+_TOPIC_TYPES = {f"/{NODE_NAME}/{name}": topic.type_name for name, topic in RESULT_TOPICS.items()}
 _BAG_FILES = {"detections.db3", "metadata.yaml"}
 
 
@@ -43,37 +38,29 @@ class BagOutput(PerSourceOutput):
         return paths
 
     def open_source(self, plan: SourcePlan, stack: ExitStack) -> None:
-        self._writer: BagWriter | None = None
-        self._markers = MarkerUpdater(get_message_types())
+        self._topics: TopicWriter | None = None
         if path := self.source_paths.get(plan.source):
             path = stack.enter_context(replace_atomically(path))
-            self._writer = stack.enter_context(closing(BagWriter(path, _TOPIC_TYPES)))
-
-    def write_frame(self, frame: ProcessedFrame) -> None:
-        arrays = {
-            _DETECTIONS: (make_detection_array, frame.result.lines),
-            _SIGNS: (make_sign_array, frame.result.signs),
-        }
-        self._write_messages(frame, arrays, frame.result.signs, [])
+            self._bag = stack.enter_context(closing(BagWriter(path, _TOPIC_TYPES)))
+            self._topics = TopicWriter(get_message_types(), self._write_message)
 
     def write_events(self, frame: ProcessedFrame, events: Sequence[SignEvent]) -> None:
-        self._write_messages(frame, {_EVENTS: (make_event_array, events)}, [], events)
+        if self._topics:
+            self._topics.write_events(self._start_frame(frame), events)
 
-    def _write_messages(
-        self,
-        frame: ProcessedFrame,
-        arrays: dict[str, Any],
-        signs: Sequence[Sign],
-        events: Sequence[SignEvent],
-    ) -> None:
-        """`arrays` maps a topic to the function that makes its message, and the message's items."""
-        if self._writer is None:
-            return
+    def write_frame(self, frame: ProcessedFrame) -> None:
+        if self._topics:
+            self._topics.write_frame(self._start_frame(frame), frame.result)
+
+    def finish_source(self, last_frame: ProcessedFrame) -> None:
+        if self._topics:
+            self._topics.write_limit(self._start_frame(last_frame), None)
+
+    def _start_frame(self, frame: ProcessedFrame) -> Any:
+        """Set the log time of the next messages, and return their header."""
         stamp_ns = frame.observation.stamp_ns or 0
-        header = make_header(stamp_ns, frame.frame.frame_id)
-        log_time_ns = frame.frame.log_time_ns or stamp_ns
-        for topic, (make_array, items) in arrays.items():
-            message = make_array(get_message_typestore().types, header, items)
-            self._writer.write_message(topic, log_time_ns, message)
-        if message := self._markers.make_update(header.stamp, signs, events):
-            self._writer.write_message(_MARKERS, log_time_ns, message)
+        self._log_time_ns = frame.frame.log_time_ns or stamp_ns
+        return make_header(stamp_ns, frame.frame.frame_id)
+
+    def _write_message(self, name: str, message: Any) -> None:
+        self._bag.write_message(f"/{NODE_NAME}/{name}", self._log_time_ns, message)

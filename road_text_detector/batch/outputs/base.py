@@ -82,6 +82,9 @@ class Output:
     def write_frame(self, frame: ProcessedFrame) -> None:
         pass
 
+    def finish_source(self, last_frame: ProcessedFrame) -> None:
+        """Called after a source's last events, before its `stack` is closed."""
+
     def finish_run(self) -> None:
         """Called before the run's `stack` is closed, unless the run failed."""
 

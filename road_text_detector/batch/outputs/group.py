@@ -72,6 +72,9 @@ class OutputGroup(ExitStack):
     def end_source(self, last_events: Sequence[SignEvent]) -> None:
         """Complete the outputs of the current source."""
         self._write_events(last_events)
+        if self._last_frame:
+            for output in self._outputs:
+                output.finish_source(self._last_frame)
         self._last_frame = None
         self._source_stack.close()
 

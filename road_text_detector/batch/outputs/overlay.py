@@ -46,8 +46,10 @@ class OverlayOutput(PerSourceOutput):
 
     def write_frame(self, frame: ProcessedFrame) -> None:
         assert frame.decoded and frame.decoded.image is not None
-        lines, signs, source = frame.result.lines, frame.result.signs, frame.plan.source
-        image = draw_overlay(frame.decoded.image, lines, signs=signs, roi=self.detector.config.roi)
+        result, source, roi = frame.result, frame.plan.source, self.detector.config.roi
+        image = draw_overlay(
+            frame.decoded.image, result.lines, "", result.signs, roi, result.speed_limit
+        )
         if source.kind != "image":
             self._writer.write_frame(image, frame.decoded.pixel_aspect_ratio)
             return

@@ -25,6 +25,8 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from ..messages.definitions import load_definitions
+from ..messages.topics import RESULT_TOPICS
 from ..outputs.locked_directory import create_temporary_directory
 
 # The fields of vision_msgs 4, from which the type hashes follow.
@@ -39,12 +41,12 @@ _VISION_MSGS = {
     "BoundingBox2D bbox\nstring id",
     "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
 }
-# `ros2 bag play` offers the recorded QoS, and detector.rviz requests transient-local markers.
+# `ros2 bag play` offers the recorded QoS, and a transient-local subscriber needs that policy.
 _OFFERED_QOS_BY_TYPE = {
-    "visualization_msgs/msg/MarkerArray": [
+    topic.type_name: [
         Qos(
             history=QosHistory.KEEP_LAST,
-            depth=1000,
+            depth=topic.depth,
             reliability=QosReliability.RELIABLE,
             durability=QosDurability.TRANSIENT_LOCAL,
             deadline=QosTime(0, 0),  # a duration of 0 selects the default
@@ -54,6 +56,8 @@ _OFFERED_QOS_BY_TYPE = {
             avoid_ros_namespace_conventions=False,
         )
     ]
+    for topic in RESULT_TOPICS.values()
+    if topic.is_transient_local
 }
 
 
@@ -62,6 +66,7 @@ def get_message_typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
     for name, fields in _VISION_MSGS.items():
         store.register(get_types_from_msg(fields, f"vision_msgs/msg/{name}"))
+    store.register(load_definitions())
     return store
 
 

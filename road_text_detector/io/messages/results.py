@@ -44,11 +44,13 @@ def _describe_sign(sign: Sign, class_id: str) -> _Detection:
     return _Detection(sign.id, box, [(class_id, sign.score), *texts], sign.position)
 
 
-def make_pose(types: MessageTypes, x: float, y: float, z: float) -> Any:
-    """A `geometry_msgs/Pose` without rotation."""
+def make_pose(types: MessageTypes, x: float, y: float, z: float, yaw: float = 0.0) -> Any:
+    """A `geometry_msgs/Pose`, rotated by `yaw` radians about z."""
     return types["geometry_msgs/msg/Pose"](
         position=types["geometry_msgs/msg/Point"](x=float(x), y=float(y), z=float(z)),
-        orientation=types["geometry_msgs/msg/Quaternion"](x=0.0, y=0.0, z=0.0, w=1.0),
+        orientation=types["geometry_msgs/msg/Quaternion"](
+            x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2)
+        ),
     )
 
 

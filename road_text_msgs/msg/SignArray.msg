@@ -1,0 +1,5 @@
+# The confirmed signs that are detected in one frame.
+
+# The image's header.
+std_msgs/Header header
+Sign[] signs

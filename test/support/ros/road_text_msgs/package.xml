@@ -1,0 +1,1 @@
+../../../../road_text_msgs/package.xml
