@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from road_text_detector import GeoPosition, MapPoint, Position, Sign, SpeedLimit, TextLine
+from road_text_detector.results import SignImages
 
 _POLYGON = np.float32([(10, 10), (90.5, 10), (90.5, 40), (10, 40)])
 _LINE = TextLine(_POLYGON, np.float64(0.5), text="León", text_score=1, role="route", arrow="up")
@@ -17,6 +19,8 @@ FULL_SIGN = replace(
     value=60, unit="km/h", conditions=["7-17h", ""], exit="26", distance_m=300, facing=0,
 )  # fmt: skip
 LIMIT = SpeedLimit(60, "km/h", 7)
+_JPEG = cv2.imencode(".jpg", np.full((90, 160, 3), 99, np.uint8))[1].tobytes()
+IMAGES = SignImages(_JPEG, _JPEG, (160, 90))
 
 
 def convert_to_record(value):

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.browser import dump_dom
+from support.records import IMAGES
 
 from road_text_detector import Sign, TextLine
-from road_text_detector.signs.images import extract_sign_images
 from road_text_detector.visualization.catalogue import CatalogueWriter
 
 MARKUP = '=1+1<img src=x onerror="document.title=1"></td></script>'
@@ -51,7 +51,6 @@ BROWSER_SCRIPT = """<script>onload = async () => {
 
 @pytest.fixture
 def page_path(tmp_path):
-    (images,) = extract_sign_images(np.full((90, 160, 3), 99, np.uint8), [POLYGON], [], False)
     paths = tmp_path / "signs.html", tmp_path / "signs.csv"
     with (
         paths[0].open("w", encoding="utf-8") as page,
@@ -60,7 +59,7 @@ def page_path(tmp_path):
         writer = CatalogueWriter(page, table)
         for sign_id, (source, texts, arrows, score, stamp_ns) in enumerate(SIGNS, 1):
             lines = [TextLine(POLYGON, 0.9, text=text, text_score=0.8) for text in texts]
-            sign = Sign(sign_id, POLYGON, score, lines, arrows, 5, 2, 7, stamp_ns, stamp_ns, images)
+            sign = Sign(sign_id, POLYGON, score, lines, arrows, 5, 2, 7, stamp_ns, stamp_ns, IMAGES)
             writer.add_sign(source, replace(sign, **MEANINGS.get(sign_id, {})))
         writer.finish_page()
     return paths[0]

@@ -6,10 +6,10 @@ import re
 import numpy as np
 import pytest
 from support.browser import dump_dom
+from support.records import IMAGES
 
 from road_text_detector import GeoPosition, MapPoint, Position, Sign, TextLine
 from road_text_detector.results import RoutePoint
-from road_text_detector.signs.images import extract_sign_images
 from road_text_detector.visualization.catalogue import CatalogueWriter
 
 MARKUP = '</svg><img src="missing.png">'
@@ -45,7 +45,6 @@ onload = () => {
 
 def write_page(signs):
     """`signs` has each sign's source, its point's id, and its latitude and longitude, if any."""
-    (images,) = extract_sign_images(np.full((90, 160, 3), 99, np.uint8), [POLYGON], [], False)
     writer = CatalogueWriter(page := io.StringIO(), io.StringIO())
     for second in (0, 1, 2, 60, 61):
         writer.add_route_point("a", RoutePoint(second * 10**9, None, (60, 179.999 + second / 1e5)))
@@ -55,7 +54,7 @@ def write_page(signs):
         first_pass = Sign(point_id, POLYGON, 0.9, [TextLine(POLYGON, 0.9, text=MARKUP)], [])
         point = point_id and MapPoint(point_id, first_pass, position, geo_position)
         location = {"position": position, "geo_position": geo_position, "map_point": point}
-        writer.add_sign(source, Sign(sign_id, POLYGON, 0.9, [], [], images=images, **location))
+        writer.add_sign(source, Sign(sign_id, POLYGON, 0.9, [], [], images=IMAGES, **location))
     writer.finish_page()
     return page.getvalue()
 
