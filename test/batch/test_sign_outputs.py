@@ -114,6 +114,19 @@ def test_bag_holds_the_records_and_the_limit(outputs):
     assert [limit.is_known for limit in messages["speed_limit"]] == [False]
 
 
+def test_bag_has_each_change_of_the_limit_and_ends_without_one(tmp_path):
+    drive, outputs = Drive(640, 360), Outputs(tmp_path / "frames.jsonl", bag=tmp_path / "bag")
+    encode_video(tmp_path / "drive.mp4", range(60), render=lambda i: drive.render_frame(10 + i)[0])
+    run_batch([tmp_path / "drive.mp4"], Config(), outputs)
+    rows = read_rows(outputs.results)
+    first_known = next(row for row in rows if "speed_limit" in row)
+    limits = [entry for entry in read_entries(outputs.bag) if entry.topic.endswith("/speed_limit")]
+    assert [(time_ns, limit.is_known) for _, time_ns, limit in limits] == [
+        (0, False), (first_known["stamp_ns"], True), (rows[-1]["stamp_ns"], False)
+    ]  # fmt: skip
+    assert limits[1].message.value == 80
+
+
 def test_workers_and_a_resumed_run_give_the_same_files(video, outputs, tmp_path):
     inputs, repeated = [video, tmp_path / "absent"], make_outputs(tmp_path)  # keeps the checkpoint
     for jobs, resumed_count in ((2, 0), (1, 130)):

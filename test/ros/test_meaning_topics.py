@@ -38,7 +38,7 @@ def frames():
     drive = Drive(960, 540)
     return [
         make_raw_message(drive.render_frame(index)[0], index / FRAME_RATE)
-        for index in range(16, 62, 2)
+        for index in range(10, 58, 2)
     ]
 
 
