@@ -124,6 +124,7 @@ class FrameObserver:
             LineObservation(
                 line, probabilities[i], descriptors[i], crops.get(line),
                 "detector" if i < detected_count else "disc", line in non_text, context.kinds[i],
+                context.roles[i],
             )
             for i, line in enumerate(lines)
         ]  # fmt: skip

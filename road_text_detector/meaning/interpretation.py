@@ -47,7 +47,7 @@ def interpret_sign(snapshot: SignSnapshot, speed_unit: str) -> Sign:
             replace(x, role="route") if is_route_number(x.text or "") else x for x in sign.lines
         ]
         return replace(sign, lines=lines)
-    return _interpret_directions(sign, snapshot.layout) if kind == "direction" else sign
+    return _interpret_directions(sign, snapshot) if kind == "direction" else sign
 
 
 def _list_qualifying_lines(sign: Sign, layout: SignLayout) -> list[str]:
@@ -68,9 +68,10 @@ def _list_qualifying_lines(sign: Sign, layout: SignLayout) -> list[str]:
     ]
 
 
-def _interpret_directions(sign: Sign, layout: SignLayout) -> Sign:
+def _interpret_directions(sign: Sign, snapshot: SignSnapshot) -> Sign:
+    layout = snapshot.layout
     texts, boxes = [line.text or "" for line in sign.lines], layout.line_boxes
-    roles = assign_roles(texts, boxes)
+    roles = assign_roles(texts, boxes, snapshot.roles)
     destinations = [box for box, role in zip(boxes, roles, strict=True) if role == "destination"]
     columns = assign_columns([*boxes, *(arrow.box for arrow in layout.arrows)], destinations)
     arrow_columns = list(zip(layout.arrows, columns[len(boxes) :], strict=True))
@@ -80,7 +81,7 @@ def _interpret_directions(sign: Sign, layout: SignLayout) -> Sign:
         has_arrow = roles[index] in ("destination", "route", None)
         arrow = find_arrow(boxes[index], arrows or layout.arrows) if has_arrow else None
         lines.append(replace(sign.lines[index], role=roles[index], arrow=arrow))
-    exits = {find_exit_number(line.text or "") for line in lines if line.role == "exit"}
+    exits = {find_exit_number(line.text or "") for line in lines if line.role == "exit"} - {""}
     # A distance in a destination's row is that destination's, and not the junction's.
     distances = {
         parse_distance(text)

@@ -19,7 +19,10 @@ _DECIMAL = r"(\d+(?:[.,]\d+)?)"
 _WEIGHT = re.compile(rf"(?:^| ){_DECIMAL} ?(t|т|tons?)\b")
 _METRIC_HEIGHT = re.compile(rf"{_DECIMAL} ?[mм]?")
 _IMPERIAL_HEIGHT = re.compile(r"""(\d\d?) ?(?:'|ft)[ -]*(\d\d?) ?(?:"|''|in)?""")
-_DISTANCE = re.compile(rf"(?:\D{{0,8}} )?{_DECIMAL}?? ?(\d/\d)? ?({'|'.join(_METRES_PER_UNIT)})\.?")
+_DISTANCE_UNIT = "|".join(_METRES_PER_UNIT)
+_DISTANCE = re.compile(
+    rf"(?:(?:[a-z]{{1,2}}|exit|next) )?{_DECIMAL}?? ?(\d/\d)? ?({_DISTANCE_UNIT})\.?"
+)
 
 
 def _prepare_text(text: str) -> str:
@@ -76,7 +79,7 @@ def parse_height(text: str) -> float | None:
 def parse_distance(text: str) -> int | None:
     """In metres, for a line with a number and its unit.
 
-    >>> [parse_distance(text) for text in ("500 m", "1,5 km", "1½ MILES", "1/2 MILE", "Km")]
+    >>> [parse_distance(text) for text in ("500 m", "1,5 km", "1½ MILES", "1/2 MILE", "Ulm 8 km")]
     [500, 1500, 2414, 805, None]
     """
     match = _DISTANCE.fullmatch(_prepare_text(text))

@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..enumerations import Role
+import numpy as np
+
+from ..enumerations import ROLES, Role
 from ..geometry import Box
 from ..texts import split_words
 from . import vocabulary
 from .quantities import parse_distance
 
-_ROUTE_NUMBERS = re.compile(r"(?:[A-ZА-Я]{1,2}[- ]?\d{1,4}[a-z]?(?:[ /-]+|$))+")
+_ROUTE_NUMBERS = re.compile(r"(?:[A-ZА-Я]{1,2}(?:[- ]?\d{1,4}[a-z]?|-[IVX]+)(?:[ /-]+|$))+")
 _EXIT_NUMBER = re.compile(r"\d{1,3}(?:[- ]?[A-Za-z])?")
-_MIN_DESTINATION_ASPECT = 3.5
-"""From this aspect ratio, a line that is not read is too long to be a number."""
+_MIN_PROBABILITY = 0.6
 
 
 def is_route_number(text: str) -> bool:
@@ -30,30 +31,42 @@ def find_exit_number(text: str) -> str:
     return match[0] if match else ""
 
 
-def assign_roles(texts: Sequence[str], boxes: Sequence[Box]) -> list[Role | None]:
-    """An empty text is a line that is not read. A bare number's role depends on its position."""
-    roles = [_classify_text(text, box) for text, box in zip(texts, boxes, strict=True)]
+def assign_roles(
+    texts: Sequence[str], boxes: Sequence[Box], appearances: Sequence[np.ndarray]
+) -> list[Role | None]:
+    """`appearances` has the probability of each of ROLES, and decides for an empty text.
+
+    A bare number's role depends on its position.
+    """
+    roles = [
+        _classify_text(text) if text else _classify_appearance(appearance)
+        for text, appearance in zip(texts, appearances, strict=True)
+    ]
     destinations = [box for box, role in zip(boxes, roles, strict=True) if role == "destination"]
-    has_exit_word = any(
-        set(split_words(text)) <= vocabulary.EXIT_WORDS for text in filter(None, texts)
-    )
+    has_exit_word = any(map(_is_exit_word, texts))
     return [
         _classify_number(text, box, destinations, has_exit_word) if text and not role else role
         for text, box, role in zip(texts, boxes, roles, strict=True)
     ]
 
 
-def _classify_text(text: str, box: Box) -> Role | None:
-    if not text:
-        return "destination" if box.width >= _MIN_DESTINATION_ASPECT * box.height else None
+def _is_exit_word(text: str) -> bool:
+    return bool(words := set(split_words(text))) and words <= vocabulary.EXIT_WORDS
+
+
+def _classify_appearance(probabilities: np.ndarray) -> Role | None:
+    return ROLES[probabilities.argmax()] if probabilities.max() >= _MIN_PROBABILITY else None
+
+
+def _classify_text(text: str) -> Role | None:
     words = split_words(text)
     if parse_distance(text):
         return "distance"
-    if text.isdigit() or _EXIT_NUMBER.fullmatch(text):
+    if _EXIT_NUMBER.fullmatch(text) or text.isdigit():
         return None
     if _ROUTE_NUMBERS.fullmatch(text):
         return "route"
-    if len(words) > 1 and words[0] in vocabulary.EXIT_WORDS and words[1][0].isdigit():
+    if words and words[0] in vocabulary.EXIT_WORDS and all(x[0].isdigit() for x in words[1:2]):
         return "exit"
     is_instruction = set(words) <= vocabulary.INSTRUCTION_WORDS | vocabulary.CARDINAL_WORDS
     return "other" if is_instruction or not any(map(str.isalpha, text)) else "destination"

@@ -25,6 +25,7 @@ class LineContext(NamedTuple):
 
     probabilities: np.ndarray  # of each of `CATEGORIES`
     kinds: np.ndarray  # the probability of each of `KINDS`
+    roles: np.ndarray  # and of each of `ROLES`
     is_private: np.ndarray
     panels: list[Panel]
 
@@ -53,7 +54,7 @@ class ContextFinder:
         self, image: np.ndarray, lines: Sequence[TextLine], discs: Sequence[Disc | None]
     ) -> LineContext:
         """`discs` has the disc that encloses each of `lines`, if there is one."""
-        probabilities, kinds = self._classifier.classify_lines(image, lines)
+        probabilities, kinds, roles = self._classifier.classify_lines(image, lines)
         is_private = find_private_lines(probabilities)
         is_candidate = self._includes_other | (probabilities[:, SIGN_INDEX] >= MIN_SIGN_PROBABILITY)
         candidates, panels = np.flatnonzero(is_candidate & ~is_private).tolist(), []
@@ -66,7 +67,7 @@ class ContextFinder:
             lengths = np.array([max(*lines[index].size, 1) for index in indices])
             mean = lengths @ probabilities[indices] / lengths.sum()
             probabilities[indices] += _PANEL_WEIGHT * (mean - probabilities[indices])
-        return LineContext(probabilities, kinds, is_private, panels)
+        return LineContext(probabilities, kinds, roles, is_private, panels)
 
 
 def add_disc_proposals(

@@ -62,13 +62,13 @@ class LineCropper:
         is_kept = ~find_private_lines(classes.categories)
         if plate:
             is_kept[-1] &= classes.kinds[-1, KINDS.index("supplementary")] >= _MIN_KIND_PROBABILITY
-        descriptors = compute_descriptors(image, rows)
+        items = zip(rows, compute_descriptors(image, rows), classes.roles, strict=True)
         return [
             LineObservation(
                 row, probabilities, descriptor, self.extract_crop(image, row),
-                "plate" if row is plate else "row", kinds=kinds,
+                "plate" if row is plate else "row", kinds=kinds, roles=roles,
             )
-            for row, descriptor in compress(zip(rows, descriptors, strict=True), is_kept)
+            for row, descriptor, roles in compress(items, is_kept)
         ]  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..enumerations import KINDS
+from ..enumerations import KINDS, ROLES
 from ..recognition.crops import LineCrop
 from ..results import SignImages, TextLine
 from .panels.finder import Panel
@@ -30,6 +30,7 @@ class LineObservation:
     """Whether the recogniser vetoes a line that is not read."""
     kinds: np.ndarray = field(default_factory=lambda: np.full(len(KINDS), 1 / len(KINDS)))
     """The probability of each of `KINDS`, by the appearance of the line's sign."""
+    roles: np.ndarray = field(default_factory=lambda: np.full(len(ROLES), 1 / len(ROLES)))
 
 
 @dataclass(frozen=True, eq=False)

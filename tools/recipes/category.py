@@ -35,8 +35,9 @@ class CategoryRecipe:
     copy_count: int = 4
     scene_count: int = 48
     """The degraded copies of each frame, and the scenes that are rendered over each road frame."""
-    rendered_fraction: float = 0.65
-    step_count: int = 5000
+    rendered_fractions: tuple[float, float] = (0.65, 0.35)
+    """Of the samples of the CNN, and of the colour network."""
+    step_count: int = 4000
     seed: int = 0
 
     def build_model(
@@ -70,6 +71,6 @@ class CategoryRecipe:
             indices
         ]
         real, rendered = weights * ~is_rendered, (weights > 0) & is_rendered
-        weights = (1 - self.rendered_fraction) * real / real.sum()
-        weights += self.rendered_fraction * rendered / rendered.sum()
+        fractions = np.array(self.rendered_fractions)[:, None]
+        weights = (1 - fractions) * real / real.sum() + fractions * rendered / rendered.sum()
         return fit_category_model(PatchSamples(*arrays), weights, self.step_count, self.seed)

@@ -1,4 +1,4 @@
-"""The category of a text line, and the kind of its sign, from their appearance and surround."""
+"""The category and role of a text line, and the kind of its sign, from their appearance."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...enumerations import CATEGORIES, KINDS
+from ...enumerations import CATEGORIES, KINDS, ROLES
 from ...nn.layers import Network, compute_convolution
 from ...nn.model import Model, load_model
 from ...results import TextLine
@@ -25,7 +25,9 @@ MIN_SIGN_PROBABILITY = 0.2
 """A line with this probability may still prove to be a sign, by its panel or in other frames."""
 MODEL_NAME = "category"
 HEAD_NAME, COLOUR_NETWORK_NAME = "head", "colours"
-OUTPUT_COUNT = len(CATEGORIES) + len(KINDS)
+OUTPUT_SPLITS = [len(CATEGORIES), len(CATEGORIES) + len(KINDS)]
+OUTPUT_COUNT = OUTPUT_SPLITS[-1] + len(ROLES)
+"""The outputs are CATEGORIES, KINDS and ROLES."""
 
 KERNEL_SIZES = (4, 3, 3, 3)
 STRIDE = 2
@@ -45,6 +47,8 @@ class LineClasses(NamedTuple):
     categories: np.ndarray
     kinds: np.ndarray
     """Of the line's sign, if it is on one."""
+    roles: np.ndarray
+    """Of the line, if it is on a direction sign."""
 
 
 class CategoryClassifier:
@@ -69,7 +73,7 @@ class CategoryClassifier:
             feature_count += channel_count
         self._head = model.get_network(HEAD_NAME, feature_count, OUTPUT_COUNT)
         self._colour_network = model.get_network(
-            COLOUR_NETWORK_NAME, COLOUR_FEATURE_COUNT + GEOMETRY_COUNT, OUTPUT_COUNT
+            COLOUR_NETWORK_NAME, COLOUR_FEATURE_COUNT + GEOMETRY_COUNT, len(CATEGORIES)
         )
 
     def classify_lines(self, image: np.ndarray, lines: Sequence[TextLine]) -> LineClasses:
@@ -82,10 +86,10 @@ class CategoryClassifier:
             batch = slice(start, start + _MAX_BATCH_SIZE)
             polygons = np.array([line.polygon for line in lines[batch]])
             logits[batch] = self.compute_logits(*extract_patches(image, polygons))
-        return LineClasses(*map(_apply_softmax, np.hsplit(logits, [len(CATEGORIES)])))
+        return LineClasses(*map(_apply_softmax, np.hsplit(logits, OUTPUT_SPLITS)))
 
     def compute_logits(self, patches: np.ndarray, geometry: np.ndarray) -> np.ndarray:
-        """Of CATEGORIES and then of KINDS, for the output of `extract_patches`."""
+        """OUTPUT_COUNT logits for each line, from the output of `extract_patches`."""
         views, statistics = normalize_patches(patches)
         features = []
         for branch, maps in zip(self._branches, views, strict=True):
@@ -96,9 +100,7 @@ class CategoryClassifier:
         logits = self._head.compute_outputs(np.hstack([*features, statistics, geometry]))
         colours = np.hstack([compute_colour_features(patches), geometry])
         categories = logits[:, : len(CATEGORIES)]
-        categories[:] = (
-            categories + self._colour_network.compute_outputs(colours)[:, : len(CATEGORIES)]
-        ) / 2
+        categories[:] = (categories + self._colour_network.compute_outputs(colours)) / 2
         return logits
 
 

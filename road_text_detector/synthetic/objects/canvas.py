@@ -42,8 +42,8 @@ class Canvas:
     def __init__(self) -> None:
         self.pixels = np.zeros((*CANVAS_SIZE[::-1], 4), np.uint8)
         self.text_mask = np.zeros(CANVAS_SIZE[::-1], np.uint8)
-        self.lines: list[tuple[np.ndarray, str, str]] = []
-        """The corners in `pixels`, the category and the kind of each line."""
+        self.lines: list[tuple[np.ndarray, str, str, str]] = []
+        """The corners in `pixels`, the category, the kind and the role of each line."""
         self.kind = ""
         """Of the sign that is being drawn. Empty if it is ambiguous."""
         self.has_text = True
@@ -83,7 +83,13 @@ class Canvas:
             self.pixels[top:bottom, left:right] = cv2.resize(opaque, (right - left, bottom - top))
 
     def paint_mask(
-        self, mask: np.ndarray, x: float, y: float, colour: Colour, category: str | None = None
+        self,
+        mask: np.ndarray,
+        x: float,
+        y: float,
+        colour: Colour,
+        category: str | None = None,
+        role: str = "",
     ) -> None:
         """Paint `mask` centred on (x, y), and record it as a line if `category` is given."""
         size = np.array(mask.shape[::-1])
@@ -97,7 +103,7 @@ class Canvas:
         if category and min(visible.shape) >= 6:
             self.text_mask[top:bottom, left:right] = visible
             corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
-            self.lines.append((np.array(corners, np.float32), category, self.kind))
+            self.lines.append((np.array(corners, np.float32), category, self.kind, role))
 
 
 _ARC_ANGLES = np.radians([90 * quadrant + 30 * i for quadrant in range(4) for i in range(4)])

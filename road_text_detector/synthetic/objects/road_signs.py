@@ -56,9 +56,9 @@ def draw_road_sign(canvas: Canvas, fonts: Fonts, random: Random) -> None:
         _draw_supplementary_plate: ("supplementary", 11), _draw_stop_sign: ("stop", 4),
         _draw_regulatory_sign: ("other", 9), _draw_message_sign: ("other", 6),
         _draw_warning_diamond: ("other", 3), _draw_distance_marker: ("other", 2),
-        limit_signs.draw_speed_disc: ("speed_limit", 17),
-        limit_signs.draw_speed_plate: ("speed_limit", 8),
-        limit_signs.draw_end_disc: ("speed_limit_end", 7),
+        limit_signs.draw_speed_disc: ("speed_limit", 20),
+        limit_signs.draw_speed_plate: ("speed_limit", 9),
+        limit_signs.draw_end_disc: ("speed_limit_end", 10),
         limit_signs.draw_advisory_speed: ("advisory_speed", 3),
         limit_signs.draw_vehicle_limit: ("weight_limit", 5),
         limit_signs.draw_symbol_disc: ("other", 4),
@@ -74,13 +74,15 @@ def _draw_guide_sign(canvas: Canvas, fonts: Fonts, random: Random) -> None:
         choose_official_style(fonts, random, "latin"),
     )
     scheme, upper = random.choice(GUIDE_SCHEMES), random.random() < 0.3
-    masks, shields = [], {}
+    masks, shields, roles = [], {}, {}
     for row in range(random.choice([1, 1, 2, 2, 3, 3, 4, 5])):
         kind = random.random()
         if kind < 0.14:
             shields[row] = random.choice([*GUIDE_SCHEMES, (WHITE, RED), (WHITE, RED)])
+            roles[row] = "route"
             masks.append(latin.render_text(words.generate_road_number(random), 0.9))
         elif kind < 0.26:
+            roles[row] = "distance"
             masks.append(latin.render_text(words.generate_distance(random)))
         elif kind < 0.34:
             shields[row] = random.choice([(BLACK, WHITE), random.choice(GUIDE_SCHEMES)])
@@ -105,7 +107,7 @@ def _draw_guide_sign(canvas: Canvas, fonts: Fonts, random: Random) -> None:
         )
         draw_panel(canvas, y, width, 38, neighbour_scheme, random)
         mask = style.render_name(random, upper=upper)[:, : int(width) - 16]
-        canvas.paint_mask(mask, 0, y, neighbour_scheme[0], "sign")
+        canvas.paint_mask(mask, 0, y, neighbour_scheme[0], "sign", "destination")
     draw_panel(canvas, 0, width, height, scheme, random)
     has_distances = side_width >= 45 and random.random() < 0.4
     for row, (mask, y) in enumerate(zip(masks, centres, strict=True)):
@@ -114,10 +116,12 @@ def _draw_guide_sign(canvas: Canvas, fonts: Fonts, random: Random) -> None:
         if row in shields:
             canvas.fill_box(x, y, mask.shape[1] + 11, len(mask) + 9, foreground, 3)
             canvas.fill_box(x, y, mask.shape[1] + 8, len(mask) + 6, background, 3)
-        canvas.paint_mask(mask, x, y, foreground, "sign" if row < text_count else None)
+        role = roles.get(row, "destination")
+        canvas.paint_mask(mask, x, y, foreground, "sign" if row < text_count else None, role)
         if has_distances:
             distance = latin.render_text(str(random.randint(2, 150)))
-            canvas.paint_mask(distance, side * (text_width / 2 + 6), y, scheme[0], "sign")
+            x = side * (text_width / 2 + 6)
+            canvas.paint_mask(distance, x, y, scheme[0], "sign", "distance")
     if side_width and not has_distances:
         symbol = render_symbol(min(side_width, height - 8), random)
         canvas.paint_mask(symbol, side * (text_width / 2 + 4), 0, scheme[0])
@@ -182,7 +186,7 @@ def _draw_street_name(canvas: Canvas, fonts: Fonts, random: Random) -> None:
     elif random.random() < 0.2:
         canvas.fill_box(0, height / 2 + 5, width, 10, random.choice([RED, WHITE, BLUE]))
     for mask, y in zip(masks, centres, strict=True):
-        canvas.paint_mask(mask, 0, y, scheme[0], "sign")
+        canvas.paint_mask(mask, 0, y, scheme[0], "sign", "destination")
 
 
 def _draw_finger_post(canvas: Canvas, fonts: Fonts, random: Random) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...enumerations import CATEGORIES, KINDS
+from ...enumerations import CATEGORIES, KINDS, ROLES
 from ...geometry import Box
 from ...recognition.line_reader import LineReader
 from ...results import TextLine
@@ -38,6 +38,7 @@ class LineState(NamedTuple):
     sign_probability: float
     kind_weights: np.ndarray
     """For each of `KINDS`, the probabilities of all detections, weighted by size."""
+    role_weights: np.ndarray
     vote: VoteResult
     reliable_text: str | None
     """The text for a sign's record. In a stream, one unconfident reading is not enough."""
@@ -64,6 +65,7 @@ class LineHistory:
     def __init__(self, first: TextLine, frame_height: int, is_still: bool = False) -> None:
         self._is_still, self._detection_count, self._max_score = is_still, 0, 0.0
         self._category_weights, self._kind_weights = [0.0] * len(CATEGORIES), np.zeros(len(KINDS))
+        self._role_weights = np.zeros(len(ROLES))
         self.text = TrackText()
         self.caption_test = CaptionTest(Box.enclose_polygon(first.polygon), frame_height)
 
@@ -75,6 +77,7 @@ class LineHistory:
         self._detection_count += 1
         self._max_score = max(self._max_score, item.line.score)
         self._kind_weights = self._kind_weights + weight * item.kinds
+        self._role_weights = self._role_weights + weight * item.roles
         pairs = zip(self._category_weights, item.probabilities, strict=True)
         self._category_weights = weights = [total + weight * value for total, value in pairs]
         category = CATEGORIES[weights.index(max(weights))]
@@ -106,7 +109,8 @@ class LineHistory:
         return LineState(
             line, item.origin, bool(is_text), bool(is_symbol), self._detection_count,
             self._max_score, self._category_weights[SIGN_INDEX] / sum(self._category_weights),
-            self._kind_weights, vote, vote.text if is_reliable and is_text else None,
+            self._kind_weights, self._role_weights, vote,
+            vote.text if is_reliable and is_text else None,
             text.is_settled, text.read_count, text.non_text_probability, text.vote.change_count,
             text.vote.is_upside_down, caption.is_caption_candidate, caption.is_lasting_candidate,
         )  # fmt: skip

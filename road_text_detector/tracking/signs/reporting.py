@@ -127,7 +127,8 @@ def make_snapshot(
         if not x.history
     ]
     kinds, plates = _pool_kinds(all_lines), _list_plates(track, policy)
-    return SignSnapshot(sign, first, last, track.box, detected, layout, kinds, plates)
+    roles = [states[i].role_weights / states[i].role_weights.sum() for i in order]
+    return SignSnapshot(sign, first, last, track.box, detected, layout, kinds, roles, plates)
 
 
 def _pool_kinds(lines: Iterable[SignLine]) -> np.ndarray:

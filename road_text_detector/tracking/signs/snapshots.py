@@ -48,6 +48,8 @@ class SignSnapshot(NamedTuple):
     layout: SignLayout
     kinds: np.ndarray
     """The probability of each of `KINDS`, by the sign's appearance."""
+    roles: list[np.ndarray]
+    """For each of `Sign.lines`, the probability of each of `ROLES`, by its appearance."""
     plates: list[str]
     """The texts of the plates that are attached to it. An unread one is empty."""
 

@@ -1,4 +1,4 @@
-"""Trains the category model, which also gives the kind of a line's sign."""
+"""Trains the category model, which also gives a line's role and the kind of its sign."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from ...signs.category.classifier import (
     KERNEL_SIZES,
     MODEL_NAME,
     OUTPUT_COUNT,
+    OUTPUT_SPLITS,
     STRIDE,
     get_convolution_name,
 )
@@ -90,9 +91,13 @@ def fit_category_model(
     seed: int,
     initial_model: Model | None = None,
 ) -> Model:
-    """`weights` is the relative frequency of each of `samples` in the CNN's `step_count` batches."""
-    arguments = samples, weights / weights.sum(), step_count, seed, initial_model
-    return Model(MODEL_NAME, _fit_cnn(*arguments) | {COLOUR_NETWORK_NAME: _fit_colours(*arguments)})
+    """`weights` is the frequency of each sample, or has a row for the CNN and one for the MLP."""
+    cnn_weights, colour_weights = (
+        row / row.sum() for row in np.broadcast_to(weights, (2, len(samples.labels)))
+    )
+    networks = _fit_cnn(samples, cnn_weights, step_count, seed, initial_model)
+    colours = _fit_colours(samples, colour_weights, step_count, seed, initial_model)
+    return Model(MODEL_NAME, networks | {COLOUR_NETWORK_NAME: colours})
 
 
 def _fit_colours(
@@ -113,8 +118,8 @@ def _fit_colours(
         parts.append(np.hstack([compute_colour_features(batch.patches), batch.geometry]))
     mean, std = estimate_moments(features := np.vstack(parts))
     inputs = torch.tensor((features - mean) / std, device=device)
-    labels = torch.tensor(samples.labels[pool.ravel()], device=device).long()
-    initialise_weights(module := create_mlp((len(mean), *_COLOUR_HIDDEN_COUNTS, OUTPUT_COUNT)))
+    labels = torch.tensor(samples.labels[pool.ravel(), :1], device=device).long()
+    initialise_weights(module := create_mlp((len(mean), *_COLOUR_HIDDEN_COUNTS, len(CATEGORIES))))
     if initial_model:
         layers = initial_model.networks[COLOUR_NETWORK_NAME].get_layers()
         import_network(module, fold_standardisation(layers, -mean / std, 1 / std))
@@ -159,13 +164,14 @@ def _fit_cnn(
 
 
 def _compute_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    category_loss, kind_loss = (
+    """The sum over the columns of `labels`."""
+    losses = [
         nn.functional.cross_entropy(
             part, expected, ignore_index=UNKNOWN, reduction="sum", label_smoothing=_LABEL_SMOOTHING
         )
-        for part, expected in zip(logits.tensor_split([len(CATEGORIES)], 1), labels.T, strict=True)
-    )
-    return (category_loss + kind_loss) / len(logits)
+        for part, expected in zip(logits.tensor_split(OUTPUT_SPLITS, 1), labels.T, strict=False)
+    ]
+    return torch.stack(losses).sum() / len(logits)
 
 
 def _augment_batch(samples: PatchSamples, generator: np.random.Generator) -> None:

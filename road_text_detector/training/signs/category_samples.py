@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...enumerations import CATEGORIES, KINDS
+from ...enumerations import CATEGORIES, KINDS, ROLES
 from ...io.labels.polygons import make_box
 from ...io.labels.signs import SignLabels
 from ...results import TextLine
@@ -41,7 +41,7 @@ _SPEED_SIGN_ROWS = {
 class CategorizedFrame(NamedTuple):
     path: Path
     polygons: np.ndarray  # float32 of shape (count, 4, 2)
-    labels: np.ndarray  # of shape (count, 2): indices into CATEGORIES and KINDS, or UNKNOWN
+    labels: np.ndarray  # of shape (count, 3): indices into CATEGORIES, KINDS and ROLES, or UNKNOWN
 
 
 class PatchSamples(NamedTuple):
@@ -56,18 +56,28 @@ def concatenate_patch_samples(parts: Sequence[PatchSamples]) -> PatchSamples:
     return PatchSamples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def _encode_labels(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+def _encode_labels(labels: Sequence[tuple[str, ...]]) -> np.ndarray:
     """A category that is not in CATEGORIES becomes `other`. Only a sign's line has a kind."""
-    categories: dict[str, int] = {name: index for index, name in enumerate(CATEGORIES)}
-    kinds: dict[tuple[str, str], int] = {("sign", name): index for index, name in enumerate(KINDS)}
-    rows = [(categories.get(x[0], categories["other"]), kinds.get(x, UNKNOWN)) for x in pairs]
-    return np.array(rows, np.int8).reshape(-1, 2)
+    rows = [
+        (
+            _find_index(CATEGORIES, category if category in CATEGORIES else "other"),
+            _find_index(KINDS, kind) if category == "sign" else UNKNOWN,
+            _find_index(ROLES, role),
+        )
+        for category, kind, role in labels
+    ]
+    return np.array(rows, np.int8).reshape(-1, 3)
+
+
+def _find_index(names: Sequence[str], name: str) -> int:
+    return names.index(name) if name in names else UNKNOWN
 
 
 def list_categorized_frames(labels: SignLabels) -> list[CategorizedFrame]:
     """The frames that have labelled lines or speed signs."""
     lines = {
-        path: [(x.polygon, x.category, x.kind) for x in rows] for path, rows in labels.lines.items()
+        path: [(x.polygon, x.category, x.kind, x.role) for x in rows]
+        for path, rows in labels.lines.items()
     }
     for path, signs in labels.speed_signs.items():
         for polygon, kind, _ in signs:
@@ -77,7 +87,7 @@ def list_categorized_frames(labels: SignLabels) -> list[CategorizedFrame]:
                 make_box(*(polygon[0] + size * np.reshape(row, (2, 2))).ravel())
                 for row in _SPEED_SIGN_ROWS[layout]
             ]
-            lines.setdefault(path, []).extend((box, "sign", kind) for box in boxes)
+            lines.setdefault(path, []).extend((box, "sign", kind, "") for box in boxes)
     return [
         CategorizedFrame(
             path,
@@ -93,7 +103,7 @@ def add_false_discs(frame: CategorizedFrame, image: np.ndarray) -> CategorizedFr
     lines = [TextLine(polygon, 1.0) for polygon in frame.polygons]
     discs = [disc for disc in find_discs(image) if not any(map(disc.encloses_line, lines))]
     polygons = [*frame.polygons, *(disc.make_line().polygon for disc in discs)]
-    labels = [*frame.labels, *[(UNKNOWN, KINDS.index("other"))] * len(discs)]
+    labels = [*frame.labels, *[(UNKNOWN, KINDS.index("other"), UNKNOWN)] * len(discs)]
     return CategorizedFrame(frame.path, np.array(polygons), np.array(labels, np.int8))
 
 
