@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -64,17 +65,23 @@ class ArrowClassifier:
         """An arrow for each head on `regions`, and for the point of a finger post."""
         arrows = []
         for region in regions:
-            features, is_letter_like, boxes = extract_symbols(pixels, region, line_boxes)
-            logits = compute_direction_logits(self._network, features) if len(features) else ()
-            for row, is_near_letter, box in zip(
-                logits, is_letter_like, boxes.tolist(), strict=True
-            ):
-                if row.max() > (_MIN_LETTER_LIKE_LOGIT if is_near_letter else _MIN_LOGIT):
-                    indices = np.flatnonzero(row > _MIN_LOGIT)
-                    arrows += [Arrow(DIRECTIONS[i], box, [*region.bounds]) for i in indices]
+            classify = partial(self._classify_symbols, pixels, region, line_boxes)
+            arrows += classify(is_minor=False) or classify(is_minor=True)
             if region.hull is not None and (direction := _find_point(region.hull)):
                 arrows.append(Arrow(direction, [*region.bounds], [*region.bounds]))
         return arrows
+
+    def _classify_symbols(
+        self, pixels: np.ndarray, region: PanelRegion, line_boxes: np.ndarray, is_minor: bool
+    ) -> list[Arrow]:
+        features, is_letter_like, boxes = extract_symbols(pixels, region, line_boxes, is_minor)
+        logits = compute_direction_logits(self._network, features) if len(features) else ()
+        return [
+            Arrow(DIRECTIONS[index], box, [*region.bounds])
+            for row, is_near_letter, box in zip(logits, is_letter_like, boxes.tolist(), strict=True)
+            if row.max() > (_MIN_LETTER_LIKE_LOGIT if is_near_letter else _MIN_LOGIT)
+            for index in np.flatnonzero(row > _MIN_LOGIT)
+        ]
 
 
 def _find_point(hull: np.ndarray) -> Direction | None:
@@ -93,6 +100,6 @@ def _find_point(hull: np.ndarray) -> Direction | None:
         [-cv2.pointPolygonTest(contour, (c.real, c.imag), True) for c in end] for end in corners
     ]
     for direction, (own, other) in zip(DIRECTIONS[6::-4], (gaps, gaps[::-1]), strict=True):
-        if min(own) > _MIN_POINT_GAP * height > 2 * min(other):
+        if min(own) > max(_MIN_POINT_GAP * height, 1.5 * min(other)):
             return direction
     return None

@@ -19,6 +19,8 @@ _CELLS_PER_LINE_HEIGHT = 9
 _FOREGROUND_FRACTION = 0.42
 """The least luma difference of a foreground cell from the background, relative to the contrast."""
 _CONTRAST_QUANTILE = 0.985
+_MIN_MINOR_MOMENT = 0.15
+"""From this ratio of its light and dark third moments, a region has both, as with white insets."""
 _BLOCK_SIZE = 8
 """The side, in cells, of the blocks over which the background's luma is constant."""
 _MIN_SIZE = 0.55
@@ -43,11 +45,12 @@ Grid = tuple[int, int, int]
 
 
 def extract_symbols(
-    pixels: np.ndarray, region: PanelRegion, line_boxes: np.ndarray
+    pixels: np.ndarray, region: PanelRegion, line_boxes: np.ndarray, is_minor: bool = False
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The features of each symbol on `region`, whether it stands like a letter, and its box.
 
     `line_boxes` is float64 of shape (n, 4, 2). Patches are upright relative to the region.
+    With `is_minor`, symbols have the less frequent polarity, if the region has both.
     """
     if region.hull is None:
         return np.empty((0, FEATURE_COUNT), np.float32), np.empty(0, bool), np.empty((0, 4))
@@ -64,6 +67,7 @@ def extract_symbols(
         step,
         max(_MIN_SIZE * style.height, float(_MIN_SIZE_PIXELS)),
         tilt,
+        is_minor,
     )
 
 
@@ -75,6 +79,7 @@ def _extract_symbols(
     step: int,
     min_size: float,
     tilt: float,
+    is_minor: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     min_x, min_y, max_x, max_y = _get_bounds(hull)
     left, top = max(int64(min_x), 0) - step, max(int64(min_y), 0) - step
@@ -84,7 +89,9 @@ def _extract_symbols(
     spans, lumas = np.zeros((height, 2), np.int64), np.empty((height, width), np.int16)
     for y in range(1, height - 1):
         spans[y, 0], spans[y, 1] = _get_row_span(hull, grid, y, width)
-    polarity = _sample_lumas(pixels, grid, spans, lumas)
+    polarity = _sample_lumas(pixels, grid, spans, lumas, is_minor)
+    if not polarity:
+        return np.empty((0, FEATURE_COUNT), np.float32), np.empty(0, np.bool_), np.empty((0, 4))
     backgrounds = _estimate_backgrounds(lumas, spans)
     labels = np.empty((height, width), np.int32)
     foreground_count = _threshold_cells(lumas, spans, backgrounds, labels)
@@ -154,8 +161,10 @@ def _get_row_span(polygon: np.ndarray, grid: Grid, row: int, width: int) -> tupl
 
 
 @helper
-def _sample_lumas(pixels: np.ndarray, grid: Grid, spans: np.ndarray, lumas: np.ndarray) -> int:
-    """Fill `lumas` inside `spans`, negated if the symbols are dark. Returns that sign.
+def _sample_lumas(
+    pixels: np.ndarray, grid: Grid, spans: np.ndarray, lumas: np.ndarray, is_minor: bool
+) -> int:
+    """Fill `lumas` inside `spans`, negated if the symbols are dark. Returns that sign, or 0.
 
     Luma alone is used, as video stores chroma at half the resolution.
     """
@@ -167,15 +176,19 @@ def _sample_lumas(pixels: np.ndarray, grid: Grid, spans: np.ndarray, lumas: np.n
         for x in range(spans[y, 0], spans[y, 1], 3):
             histogram[lumas[y, x]] += 1
     # Strokes are the minority, so they skew the histogram toward their own side.
-    median, third_moment = get_quantile(histogram, 0.5), 0
+    median, light, dark = get_quantile(histogram, 0.5), 0, 0
     for luma in range(256):
-        third_moment += histogram[luma] * (luma - median) ** 3
-    if third_moment >= 0:
-        return 1
+        light += histogram[luma] * max(luma - median, 0) ** 3
+        dark += histogram[luma] * max(median - luma, 0) ** 3
+    has_both = min(light, dark) > _MIN_MINOR_MOMENT * max(light, dark)
+    if is_minor and not has_both:
+        return 0
+    polarity = 1 if (light >= dark) != is_minor else -1
+    minimum = polarity * median if has_both else -255
     for y in range(len(spans)):
         for x in range(spans[y, 0], spans[y, 1]):
-            lumas[y, x] = -lumas[y, x]
-    return -1
+            lumas[y, x] = max(polarity * lumas[y, x], minimum)
+    return polarity
 
 
 @helper

@@ -17,19 +17,19 @@ from road_text_detector.tracking.signs.snapshots import (
 PANEL = Box(0, 0, 600, 300)
 
 
-def interpret_layout(rows, arrows):
+def interpret_layout(rows, arrows, role_probabilities=(0.2,) * 5):
     """`rows` are texts with the left and the top of their boxes, in reading order."""
     boxes = [Box(x, y, x + 16 * len(text), y + 26) for text, x, y in rows]
     lines = [TextLine(np.zeros((4, 2)), 1, text=text) for text, _, _ in rows]
     sign = Sign(1, np.zeros((4, 2)), 1, lines, [direction for direction, *_ in arrows])
     layout = SignLayout(PANEL, boxes, [ArrowSnapshot(x, Box(*box), PANEL) for x, *box in arrows])
+    roles = [np.array(role_probabilities)] * len(rows)
     kinds, detected = (
         np.eye(len(KINDS))[KINDS.index("direction")],
         [LineSnapshot("sign", 1, None, ())],
     )
-    return interpret_sign(
-        SignSnapshot(sign, None, None, PANEL, detected, layout, kinds, []), "unknown"
-    )
+    snapshot = SignSnapshot(sign, None, None, PANEL, detected, layout, kinds, roles, [])
+    return interpret_sign(snapshot, "unknown")
 
 
 def test_gantry_is_ordered_by_column_with_an_arrow_for_each():
@@ -81,3 +81,19 @@ def test_distances_of_destinations_are_not_the_signs():
 def test_exit_and_distance_in_other_units(text, expected):
     sign = interpret_layout([("EXIT 21B", 300, 5), ("Tecolote Rd", 80, 60), (text, 100, 120)], [])
     assert (sign.exit, sign.distance_m) == ("21B", expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "probabilities", "expected"),
+    [
+        ("", (0.1, 0.9, 0, 0, 0), "route"),
+        ("", (0.5, 0.5, 0, 0, 0), None),
+        ("Toledo", (0.1, 0.9, 0, 0, 0), "destination"),
+        ("N-VI", (1, 0, 0, 0, 0), "route"),
+        ("Herne 8 km", (0, 0, 0, 1, 0), "destination"),
+        ("Ausfahrt", (1, 0, 0, 0, 0), "exit"),
+    ],
+)
+def test_role_comes_from_the_text_or_else_from_a_clear_appearance(text, probabilities, expected):
+    sign = interpret_layout([(text, 50, 60)], [], probabilities)
+    assert (sign.lines[0].role, sign.exit) == (expected, None)

@@ -16,6 +16,7 @@ from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels.signs import find_sign_labels
 from road_text_detector.nn.model import load_model
 from road_text_detector.signs.category.classifier import CategoryClassifier
+from road_text_detector.signs.category.colours import compute_colour_features
 from road_text_detector.signs.category.features import extract_patches
 from road_text_detector.synthetic.drive import Drive
 
@@ -158,6 +159,14 @@ def test_speed_disc_is_a_sign_on_a_post_and_not_on_a_lorry(classifier, body_colo
     mask = cv2.resize(render_text_mask("80", 15), (17, 12), interpolation=cv2.INTER_AREA)
     box = paint_mask(image, mask, 243, y - 6, BLACK)
     assert predict_categories(classifier, image, [box]) == ["other" if is_on_lorry else "sign"]
+
+
+@pytest.mark.parametrize("colours", [(WHITE, BLUE), (BLUE, WHITE)])
+def test_colour_features_separate_background_from_foreground(colours):
+    image, boxes = render_sign(("Madrid",), 30, *colours)
+    (features,) = compute_colour_features(extract_patches(image, np.array(boxes))[0])
+    foreground_luma, background_luma = np.mean(colours, axis=1) / 255
+    assert features[[0, 3]] == pytest.approx([background_luma, foreground_luma], abs=0.15)
 
 
 def test_model_with_mismatched_layer_is_rejected():
