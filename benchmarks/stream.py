@@ -83,7 +83,8 @@ def report_stream(data: Path) -> str:
             "",
         ],
     ]
-    for step, (found, expected) in ((1, records), (2, compare_searches(list(labels.paths), 2))):
+    for step in (1, 2, 3):
+        found, expected = compare_searches(list(labels.paths), step) if step > 1 else records
         found_count = len(compute_delays(found, expected))
         rows.append([f"Signs found in every {step} frames", found_count, len(expected)])
     return format_table(["clips", *(f"`search.interval={n}`" for n in _INTERVALS)], rows)

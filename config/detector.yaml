@@ -98,6 +98,9 @@
     ## Also report shop fronts, advertisements and other text as signs. Never plates.
     signs.include_other: false
 
+    ## The unit of a speed whose sign states none.
+    signs.speed_unit: "unknown"
+
     ## The camera's calibration. Empty selects `camera_info` next to the image topic.
     location.camera_info_topic: ""
 

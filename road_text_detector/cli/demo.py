@@ -11,6 +11,7 @@ import numpy as np
 from ..batch.outputs.selection import Outputs
 from ..batch.runner import run_batch
 from ..config import Config
+from ..descriptions import format_quantity
 from ..errors import InputError
 from ..io.bags import writer as bag_writer
 from ..io.images.files import encode_image
@@ -93,7 +94,9 @@ def run_command(arguments: Namespace) -> int:
         location = (
             ["at {latitude:.5f}, {longitude:.5f}".format(**record)] if "latitude" in record else []
         )
-        print(f"  sign {record['id']}:", text or "(not read)", *record["arrows"], *location)
+        quantity = format_quantity(record.get("value"), record.get("unit"))
+        meaning = f"{record.get('kind', 'sign')} {quantity}".strip()
+        print(f"  {record['id']}. {meaning}:", text or "(not read)", *record["arrows"], *location)
     print("Wrote:")
     for name, description in _FILE_DESCRIPTIONS.items():
         print(f"  {directory / name!s:24} {description}")
