@@ -104,8 +104,7 @@ class Pipeline:
         with self._lock:
             self._line_tracker.end_tracks()
             self._stream = self._observer.start_stream()
-            tracked = interpret_signs(self._sign_tracker.end_tracks(self._policy), self.config)
-            events = self._updates.add_updates(*self._locator.locate_signs(tracked))
+            events = self._end_signs()
             self._locator.end_stream()
             return events
 
@@ -131,14 +130,20 @@ class Pipeline:
         pose: Pose | PoseBuffer | None,
     ) -> FrameResult:
         frame = self._line_tracker.track_lines(observation, frame_number, self._policy.reading)
+        # Signs from before a break end first, while the locator still has their poses.
+        ended = [] if frame.is_continuous else self._end_signs()
         tracked = self._sign_tracker.update_signs(frame, observation, self._policy)
         tracked = interpret_signs(tracked, self.config)
         self._locator.start_frame(frame.info, camera, pose)
         signs, events = self._locator.locate_signs(tracked)
         limit = self._limit.update_limit(frame, tracked, events, self._locator.compute_vehicle_pose)
         lines = self._list_lines(frame, self._sign_tracker.list_sign_ids())
-        events = self._updates.add_updates(signs, events)
+        events = ended + self._updates.add_updates(signs, events)
         return FrameResult(lines, signs, events, observation.stage_seconds, limit)
+
+    def _end_signs(self) -> list[SignEvent]:
+        tracked = interpret_signs(self._sign_tracker.end_tracks(self._policy), self.config)
+        return self._updates.add_updates(*self._locator.locate_signs(tracked))
 
     def _process_still(self, observation: FrameObservation, frame_number: int) -> FrameResult:
         frame = read_still_lines(observation, frame_number, self._policy.reading)

@@ -16,8 +16,8 @@ LINE = TextLine(POLYGON, 0.12345678, 7, "A 1", 0.98765432, 0.1, "dark", "sign", 
 
 @dataclass(frozen=True, eq=False)
 class ExtendedSign(Sign):
-    conditions: Annotated[list[str] | None, Export()] = None
-    facing: Annotated[float | None, Export(digits=0)] = None
+    remarks: Annotated[list[str] | None, Export()] = None
+    bearing: Annotated[float | None, Export(digits=0)] = None
 
 
 def test_line_has_the_released_keys():
@@ -44,9 +44,9 @@ def test_sign_has_the_released_keys():
 
 
 def test_declared_attribute_reaches_every_format():
-    sign = ExtendedSign(1, POLYGON, 1, [], [], conditions=["=500 m", "6-22 h"], facing=183.6)
+    sign = ExtendedSign(1, POLYGON, 1, [], [], remarks=["=500 m", "6-22 h"], bearing=183.6)
     assert json.dumps(serialize_result(sign, "record")).endswith(
-        '"conditions": ["=500 m", "6-22 h"], "facing": 184}'
+        '"remarks": ["=500 m", "6-22 h"], "bearing": 184}'
     )
     assert list(list_cells(ExtendedSign, sign).values())[-2:] == ["'=500 m | 6-22 h", "184"]
     assert list(list_cells(ExtendedSign)) == list(list_cells(ExtendedSign, sign))

@@ -225,7 +225,9 @@ def _select_result(
     # After a long stop, `result` lacks the views of the approach.
     has_expired = last_ns - first_ns > MAX_SPAN_SECONDS * SECOND_NS
     if isinstance(previous, Failure):
-        is_weaker = result is Failure.UNCONSTRAINED or (has_expired and isinstance(result, Failure))
+        is_weaker = result in (Failure.UNCONSTRAINED, Failure.INCONSISTENT) or (
+            has_expired and isinstance(result, Failure)
+        )
         is_kept = is_weaker and previous in _VEHICLE_FAILURES
     elif has_expired:
         is_kept = isinstance(result, Failure) or result.position.std > previous.position.std

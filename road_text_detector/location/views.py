@@ -55,7 +55,7 @@ class LineViews(NamedTuple):
 def measure_line_views(
     line_views: Sequence[LineView], rig: Rig
 ) -> tuple[list[LineView], np.ndarray, np.ndarray, np.ndarray]:
-    """A bounded number of `views`, their sizes in pixels, their rays and their angular sizes.
+    """A bounded number of `line_views`, their sizes in pixels, their rays and their angular sizes.
 
     A size is a width and a height. The rays are those of `_compute_rays`.
     """
@@ -89,10 +89,8 @@ def collect_views(line_views: Sequence[LineView], rig: Rig) -> LineViews | Failu
             point_covariance=trajectory.point_covariance[indices][:, indices],
             heading_covariance=trajectory.heading_covariance[indices][:, indices],
         )
-    outline_pixels = np.array([s.outline.size if s.outline else np.nan for s in line_views])[
-        indices
-    ]
-    outline_sizes = outline_pixels * angles[:, 1] / pixel_sizes[:, 1]
+    outline_pixels = np.array([s.outline.size if s.outline else np.nan for s in line_views])
+    outline_sizes = outline_pixels[indices] * angles[:, 1] / pixel_sizes[:, 1]
     outline_rays = rays[:, 5] + 0 * outline_sizes[:, None]
     return LineViews(
         views, trajectory, stamps_ns[indices], angles.min(axis=1), outline_rays, outline_sizes

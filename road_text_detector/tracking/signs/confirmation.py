@@ -14,6 +14,7 @@ _LEGIBLE_HEIGHT = 24
 """A line of this many pixels that has no text will have none when it is closer either."""
 _MIN_READ_COUNT, _MIN_FAILED_READS = 3, 6
 _MIN_SINGLE_VIEW_SCORE = 0.7
+_MIN_SECONDS_TO_BORDER = 0.3
 
 
 def is_confirmable(track: SignTrack, policy: SignPolicy, has_ended: bool) -> bool:
@@ -37,11 +38,22 @@ def is_confirmable(track: SignTrack, policy: SignPolicy, has_ended: bool) -> boo
         return is_sign and bool(states)
     if track.frame_count < _MIN_FRAMES or seconds < _MIN_SECONDS:
         return False
-    if not policy.reading or seconds >= _MAX_UNREAD_SECONDS:
+    if not policy.reading or seconds >= _MAX_UNREAD_SECONDS or (is_sign and _is_leaving(track)):
         return True
     if any(state.is_settled and state.reliable_text for state in states):
         is_complete = all(state.read_count >= _MIN_READ_COUNT for state in states)
         return is_complete or track.frame_count >= 3 * _MIN_FRAMES
     return is_sign and any(
         x.read_count >= _MIN_FAILED_READS and min(x.line.size) >= _LEGIBLE_HEIGHT for x in states
+    )
+
+
+def _is_leaving(track: SignTrack) -> bool:
+    """Such a sign cannot wait for its text, or it would have no position while it is in view."""
+    box, shift = track.box, track.velocity * _MIN_SECONDS_TO_BORDER
+    width, height = track.last.size
+    return (
+        min(box.left + shift.real, box.top + shift.imag) < 0
+        or box.right + shift.real > width
+        or box.bottom + shift.imag > height
     )

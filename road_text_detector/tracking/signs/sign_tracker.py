@@ -43,7 +43,7 @@ class SignTracker:
     def update_signs(
         self, frame: TrackedFrame, observation: FrameObservation, policy: SignPolicy
     ) -> TrackedSigns:
-        events = [] if frame.is_continuous else self.end_tracks(policy).events
+        events: list[SnapshotEvent] = []
         detected = _add_views(self._assign_panels(frame, observation, policy), frame, policy)
         signs = []
         for track in detected:

@@ -27,7 +27,7 @@ def test_every_kind_is_found_and_is_not_a_line_label(tmp_path):
     }
     labels, image = read_labels(tmp_path, files), tmp_path / "a.jpg"
     assert labels.paths == [image, tmp_path / "drive.mp4"]
-    assert labels.lines[image][0][1:] == ("sign", "7,5 t")
+    assert labels.lines[image][0][1:] == ("sign", "7,5 t", "", "", "")
     assert labels.panels[image][0].arrows is None
     assert labels.speed_limits[image][0].value == "50"
     assert labels.clips[tmp_path / "drive.mp4"] == [(3, 9, ["Bonn", "30"], [])]
