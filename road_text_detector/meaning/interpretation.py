@@ -42,12 +42,22 @@ def interpret_sign(snapshot: SignSnapshot, speed_unit: str) -> Sign:
         unit = unit or (None if speed_unit == "unknown" else speed_unit)
         conditions = _list_qualifying_lines(sign, snapshot.layout) + conditions
     sign = replace(sign, kind=kind, value=value, unit=unit, conditions=conditions or None)
+    if kind == "speed_limit_end" and not value:
+        return _omit_struck_values(sign)
     if kind == "route":
         lines = [
             replace(x, role="route") if is_route_number(x.text or "") else x for x in sign.lines
         ]
         return replace(sign, lines=lines)
     return _interpret_directions(sign, snapshot) if kind == "direction" else sign
+
+
+def _omit_struck_values(sign: Sign) -> Sign:
+    lines = [
+        replace(x, text=None, text_score=0.0) if parse_speed(x.text or "") else x
+        for x in sign.lines
+    ]
+    return replace(sign, lines=lines, is_complete=all(line.text for line in lines))
 
 
 def _list_qualifying_lines(sign: Sign, layout: SignLayout) -> list[str]:

@@ -15,7 +15,7 @@ from .roles import is_route_number
 
 SPEED_KINDS: tuple[Kind, ...] = KINDS[: KINDS.index("advisory_speed") + 1]
 _MIN_PROBABILITY, _MIN_SPEED_PROBABILITY = 0.4, 0.7
-_MIN_APPEARANCE_PROBABILITY = 0.05
+_MIN_APPEARANCE_PROBABILITY = 0.15
 """No text makes a sign a speed sign that looks less like one."""
 _STRONG, _WEAK = 20.0, 4.0
 """Likelihood ratios, for a word that names a kind, and for a feature that is typical of it."""
@@ -46,6 +46,8 @@ def classify_sign(
     )
     if not is_certain or not (value or kind == "speed_limit_end"):
         return KindResult()
+    if kind == "speed_limit_end" and not words & vocabulary.END_WORDS:
+        value = None  # the recogniser misreads digits under a bar, such as 80 as 90
     unit = find_speed_unit(" ".join(texts)) or ("mph" if {"speed", "limit"} & words else None)
     return KindResult(kind, value, unit if value else None)
 
@@ -74,9 +76,15 @@ def _compute_likelihoods(
         return ratios
     mismatch = 1 / (_STRONG if is_complete else _WEAK)
     is_speed = "speed_limit" in values or words <= vocabulary.LIMIT_WORDS
-    ratios |= dict.fromkeys(SPEED_KINDS, 1.0 if is_speed else mismatch)
+    # A small disc with a pictogram looks like a limit, but few other signs say only a speed value.
+    is_only_speed = all(
+        parse_speed(x) or {*split_words(x)} <= vocabulary.LIMIT_WORDS for x in texts
+    )
+    ratios |= dict.fromkeys(SPEED_KINDS, _STRONG if is_only_speed else 1 if is_speed else mismatch)
     for kind in ("height_limit", "weight_limit"):
-        has_unit = kind in values and not all(map(str.isdigit, texts))
+        has_unit = kind in _parse_values([text for text in texts if not text.isdigit()]) or (
+            kind in values and "weight" in words
+        )
         ratios[kind] = _STRONG**2 if has_unit else 1.0 if kind in values else mismatch
     if words & vocabulary.WARNING_WORDS:
         ratios |= dict.fromkeys(SPEED_KINDS, 0.0) | {"other": _STRONG}
@@ -85,7 +93,7 @@ def _compute_likelihoods(
     elif words & vocabulary.MINIMUM_WORDS and is_speed:
         ratios["speed_limit"], ratios["minimum_speed"] = 0.0, _STRONG
     elif {"speed", "limit"} & words and is_speed:
-        ratios["speed_limit"] = _STRONG
+        ratios["speed_limit"] *= _STRONG
     ratios["stop"] = _STRONG if words <= vocabulary.STOP_WORDS else mismatch
     is_route = all(is_route_number(x) or x.lower() in vocabulary.CARDINAL_WORDS for x in texts)
     ratios["route"] = _WEAK if is_route and not is_speed else 1.0 if is_route else mismatch

@@ -62,14 +62,16 @@ class ArrowClassifier:
     def find_arrows(
         self, pixels: np.ndarray, regions: list[PanelRegion], line_boxes: np.ndarray
     ) -> list[Arrow]:
-        """An arrow for each head on `regions`, and for the point of a finger post."""
+        """An arrow for each head on `regions`, or else for the point of a finger post."""
         arrows = []
         for region in regions:
             classify = partial(self._classify_symbols, pixels, region, line_boxes)
             arrows += classify(is_minor=False) or classify(is_minor=True)
-            if region.hull is not None and (direction := _find_point(region.hull)):
-                arrows.append(Arrow(direction, [*region.bounds], [*region.bounds]))
-        return arrows
+        return arrows or [
+            Arrow(direction, [*region.bounds], [*region.bounds])
+            for region in regions
+            if region.hull is not None and (direction := _find_point(region.hull))
+        ]
 
     def _classify_symbols(
         self, pixels: np.ndarray, region: PanelRegion, line_boxes: np.ndarray, is_minor: bool

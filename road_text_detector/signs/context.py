@@ -17,7 +17,7 @@ from .privacy import find_private_lines
 
 _PANEL_WEIGHT = 0.5
 _NUMERIC_KINDS = slice(KINDS.index("height_limit") + 1)
-_MIN_NUMERIC_PROBABILITY = 0.3
+_MIN_NUMERIC_PROBABILITY = 0.1
 
 
 class LineContext(NamedTuple):

@@ -15,7 +15,7 @@ def detect_signs(directory, output_directory, *arguments):
 def test_struck_through_limit_is_its_end(tmp_path):
     records = detect_signs(get_shared_path("cases/end-of-limit"), tmp_path)
     assert [record.get("kind") for record in records] == ["speed_limit_end"]
-    assert records[0].get("value", 60) == 60
+    assert not any("text" in line for line in records[0]["lines"])
 
 
 def test_stickers_on_an_overtaken_lorry_are_no_signs(tmp_path):

@@ -28,7 +28,7 @@ def get_top_sign(pipeline, post):
     [
         (Post().add_disc("60"), ("speed_limit", 60, None)),
         (Post().add_disc("80", ground=(30, 200, 245)), ("speed_limit", 80, None)),
-        (Post().add_disc("60", BLACK, ink=GREY, is_struck=True), ("speed_limit_end", 60, None)),
+        (Post().add_disc("60", BLACK, ink=GREY, is_struck=True), ("speed_limit_end", None, None)),
         (Post().add_disc("", BLACK, is_struck=True), ("speed_limit_end", None, None)),
         (Post().add_disc("30", BLUE, BLUE, WHITE), ("minimum_speed", 30, None)),
         (Post().add_disc("7,5t"), ("weight_limit", 7.5, "t")),
@@ -76,5 +76,20 @@ def test_speed_limit_needs_both_its_appearance_and_one_speed_value(seed):
         kind, value, _ = classify_sign(appearance, texts, False, bool(random.integers(2)))
         if kind == "speed_limit":
             claim_count += 1
-            assert {"50", "70"} & set(texts) == {str(value)} and appearance[0] >= 0.05
+            assert {"50", "70"} & set(texts) == {str(value)} and appearance[0] >= 0.15
     assert claim_count > 20
+
+
+@pytest.mark.parametrize(
+    ("appearance", "texts", "expected"),
+    [
+        ("direction", ["Abadín", "5"], ("direction", None, None)),
+        ("height_limit", ["3,8m"], ("height_limit", 3.8, "m")),
+        ("speed_limit_end", ["90"], ("speed_limit_end", None, None)),
+        ("speed_limit", ["END", "SPEED LIMIT", "35"], ("speed_limit_end", 35, "mph")),
+    ],
+)
+def test_value_is_reported_only_where_it_is_reliable(appearance, texts, expected):
+    probabilities = np.array([1.0 if kind == appearance else 0.02 for kind in KINDS])
+    probabilities[KINDS.index("speed_limit_end")] += 0.3
+    assert classify_sign(probabilities / probabilities.sum(), texts, False, True) == expected

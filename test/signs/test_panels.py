@@ -257,7 +257,7 @@ def test_finding_panels_starts_no_thread_and_compiles_nothing_after_construction
     program = """
 import gc, os, sys, numba, numpy, scipy.linalg
 from road_text_detector.results import TextLine
-from road_text_detector.signs.panels import PanelFinder
+from road_text_detector.signs.panels.finder import PanelFinder
 from road_text_detector.synthetic.drive import Drive
 import cv2
 cv2.setNumThreads(0)

@@ -9,12 +9,14 @@ from random import Random
 
 import numpy as np
 
+from road_text_detector.enumerations import KINDS
 from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels.signs import find_sign_labels
 from road_text_detector.nn.model import Model
 from road_text_detector.training.parallel import iterate_parallel
 from road_text_detector.training.signs.category import fit_category_model
 from road_text_detector.training.signs.category_samples import (
+    UNKNOWN,
     PatchSamples,
     add_false_discs,
     concatenate_patch_samples,
@@ -26,6 +28,7 @@ from road_text_detector.training.signs.category_samples import (
 from .inputs import ROAD_SETS, RecipeInputs
 
 _SET_WEIGHTS = {"motorway-es": 0.3, "streets-de": 1.0, "streets-world": 1.0, "speed-signs": 0.5}
+_LIMIT_INDICES = range(KINDS.index("height_limit") + 1)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ class CategoryRecipe:
     """The degraded copies of each frame, and the scenes that are rendered over each road frame."""
     rendered_fractions: tuple[float, float] = (0.65, 0.35)
     """Of the samples of the CNN, and of the colour network."""
+    limit_weight: float = 1.6
+    false_disc_weight: float = 0.4
+    """Factors for the samples of a limit or its end, and for clutter that the disc search finds."""
     step_count: int = 4000
     seed: int = 0
 
@@ -70,7 +76,10 @@ class CategoryRecipe:
         weights = np.array([self.train_splits[name] * is_used(x.path) for name, x in frames])[
             indices
         ]
-        real, rendered = weights * ~is_rendered, (weights > 0) & is_rendered
+        categories, kinds, _ = arrays[2].T
+        factors = np.where(np.isin(kinds, _LIMIT_INDICES), self.limit_weight, 1)
+        factors = np.where(categories == UNKNOWN, self.false_disc_weight, factors)
+        real, rendered = factors * weights * ~is_rendered, factors * ((weights > 0) & is_rendered)
         fractions = np.array(self.rendered_fractions)[:, None]
         weights = (1 - fractions) * real / real.sum() + fractions * rendered / rendered.sum()
         return fit_category_model(PatchSamples(*arrays), weights, self.step_count, self.seed)

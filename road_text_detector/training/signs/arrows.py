@@ -29,7 +29,7 @@ from ..fitting import Samples, concatenate_samples
 from ..mlp import TrainingSchedule, fit_mlp
 from ..optimisation import Optimisation
 
-_SCHEDULE = TrainingSchedule((128, 64), 8)
+_SCHEDULE = TrainingSchedule((128, 64), 14)
 _FINE_TUNING_SCHEDULE = TrainingSchedule((128, 64), 16, Optimisation(0.003, 0.08))
 _CLUTTER_WINDOW_COUNT = 5
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float64)

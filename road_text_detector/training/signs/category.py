@@ -97,7 +97,12 @@ def fit_category_model(
     )
     networks = _fit_cnn(samples, cnn_weights, step_count, seed, initial_model)
     colours = _fit_colours(samples, colour_weights, step_count, seed, initial_model)
-    return Model(MODEL_NAME, networks | {COLOUR_NETWORK_NAME: colours})
+    # Weights of half precision halve the compressed file.
+    rounded = {
+        name: Network(network.parameters.astype(np.float16).astype(np.float32), network.sizes)
+        for name, network in (networks | {COLOUR_NETWORK_NAME: colours}).items()
+    }
+    return Model(MODEL_NAME, rounded)
 
 
 def _fit_colours(
