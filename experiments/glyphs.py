@@ -17,7 +17,7 @@ from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.synthetic.fonts import render_text_mask
 from road_text_detector.training.detector.hsw import StrokeSamples
-from tools.build_models import find_fonts
+from tools.recipes.fonts import match_fonts
 
 LATIN = string.digits + string.ascii_letters
 SCRIPTS = {
@@ -35,7 +35,8 @@ _IPA_FONTS = ["ipag.ttf", "ipagp.ttf", "ipam.ttf", "ipamp.ttf"]
 class GlyphRenderer:
     def __init__(self, directory: Path) -> None:
         self._latin_fonts, self._ipa_fonts = (
-            find_fonts(directory, dict.fromkeys(names, 1)) for names in (_LATIN_FONTS, _IPA_FONTS)
+            [path for name in names for path in match_fonts(directory, name)]
+            for names in (_LATIN_FONTS, _IPA_FONTS)
         )
 
     def render_glyphs(self, characters: str, count: int, seed: int = 0) -> list[np.ndarray]:

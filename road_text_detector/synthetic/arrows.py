@@ -17,7 +17,8 @@ import numpy as np
 MASK_SIZE = 96
 _OCTANT = math.pi / 4
 _ARROW_WEIGHTS = {
-    "straight": 10, "stub": 5, "curved": 4, "forked": 3, "double": 0.6, "labelled": 1, "diagram": 1.5,
+    "straight": 10, "stub": 5, "curved": 4, "forked": 3, "double": 0.6, "labelled": 1,
+    "diagram": 1.5,
 }  # fmt: skip
 
 Polygon = Sequence[complex]
