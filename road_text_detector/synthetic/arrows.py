@@ -16,10 +16,7 @@ import numpy as np
 
 MASK_SIZE = 96
 _OCTANT = math.pi / 4
-_ARROW_WEIGHTS = {
-    "straight": 10, "stub": 5, "curved": 4, "forked": 3, "double": 0.6, "labelled": 1,
-    "diagram": 1.5,
-}  # fmt: skip
+_ARROW_WEIGHTS = {"straight": 10, "stub": 4, "curved": 4, "forked": 3, "double": 0.6, "labelled": 1}
 
 Polygon = Sequence[complex]
 
@@ -41,8 +38,6 @@ def render_direction_arrow(random: Random) -> tuple[np.ndarray, list[int]]:
     (kind,) = random.choices(list(_ARROW_WEIGHTS), list(_ARROW_WEIGHTS.values()))
     if kind == "labelled":
         return _render_labelled_arrow(random)
-    if kind == "diagram":
-        return _render_junction_diagram(random)
     style = _choose_style(random)
     if kind == "stub" and random.random() < 0.5:
         head_length = random.uniform(0.75, 1.3)
@@ -102,28 +97,6 @@ def render_distractor(random: Random) -> np.ndarray:
         random.uniform(0.5, 8), 2 * random.random() ** 3 + 0.01, turn, random.uniform(0, 6)
     )
     return _rasterise_polygons(_trace_stroke(path, random.uniform(0.1, 0.6), 1), rotation)
-
-
-def _render_junction_diagram(random: Random) -> tuple[np.ndarray, list[int]]:
-    """Long branches that leave a roundabout, or a trunk at different heights."""
-    style, trunk = _choose_style(random), random.uniform(1, 4)
-    turns = random.choice(
-        [[0, 1], [0, -1], [1, 1], [0, 2], [0, -2], [0, 2, 2], [-2, 0, 2], [-2, 2]]
-    )
-    radius, polygons = random.uniform(1.2, 2.2), []
-    if is_roundabout := random.random() < 0.35:
-        ring = [cmath.rect(radius, 0.39 * i + 0.3) * 1j for i in range(random.choice([14, 17]))]
-        polygons = _trace_stroke([-point.conjugate() for point in ring], style.half_shaft, 1)
-        polygons += _trace_stroke([1j * radius, 1j * (radius + trunk)], style.half_shaft, 1)
-    for turn in turns:
-        reach = style.notch_depth + random.uniform(0.8, 4 if turn else 9)
-        if is_roundabout:
-            path = [-1j * cmath.rect(x, turn * _OCTANT) for x in (radius, radius + reach)]
-        else:
-            length = trunk + random.uniform(0 if turn else 3, 5)
-            path = _create_path(length, random.uniform(0.05, 3), turn * _OCTANT, reach)
-        polygons += _trace_arrow(path, style)
-    return _rasterise_polygons(polygons, random.uniform(-0.1, 0.1)), [turn % 8 for turn in turns]
 
 
 def _render_labelled_arrow(random: Random) -> tuple[np.ndarray, list[int]]:

@@ -24,7 +24,7 @@ from .inputs import ROAD_SETS, RecipeInputs
 class ArrowRecipe:
     train_splits: tuple[str, ...] = (*ROAD_SETS, "msra-td500")
     """They give letters and clutter, and arrows where they have labelled panels."""
-    rendered_count: int = 160_000
+    rendered_count: int = 100_000
     seed: int = 0
 
     def build_model(self, inputs: RecipeInputs) -> Model:

@@ -27,10 +27,9 @@ from ...synthetic.arrows import render_direction_arrow, render_distractor
 from ...synthetic.fonts import Fonts, has_glyph, render_text_mask
 from ..fitting import Samples, concatenate_samples
 from ..mlp import TrainingSchedule, fit_mlp
-from ..optimisation import Optimisation
 
-_SCHEDULE = TrainingSchedule((128, 64), 14)
-_FINE_TUNING_SCHEDULE = TrainingSchedule((128, 64), 16, Optimisation(0.003, 0.08))
+_SCHEDULE = TrainingSchedule((128, 64), 8)
+_FINE_TUNING_SCHEDULE = TrainingSchedule((128, 64), 20)
 _CLUTTER_WINDOW_COUNT = 5
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float64)
 _NO_BOXES = np.empty((0, 4, 2))
