@@ -15,6 +15,8 @@ from .quantities import parse_distance, parse_speed
 from .roles import assign_roles, find_exit_number, is_route_number
 
 _MAX_HEADING_COUNT = 2
+_MIN_SPEED_SCORE = 0.8
+"""A partly hidden digit gives another valid speed, with a lower `text_score`."""
 
 
 def interpret_signs(tracked: TrackedSigns, config: Config) -> TrackedSigns:
@@ -33,7 +35,11 @@ def interpret_sign(snapshot: SignSnapshot, speed_unit: str) -> Sign:
     sign = snapshot.sign
     if not any(line.category == "sign" for line in snapshot.lines):
         return sign
-    texts = [line.text for line in sign.lines if line.text]
+    texts = [
+        x.text
+        for x in sign.lines
+        if x.text and (x.text_score >= _MIN_SPEED_SCORE or not parse_speed(x.text))
+    ]
     kind, value, unit = classify_sign(
         snapshot.kinds, texts, bool(sign.arrows), bool(sign.is_complete)
     )

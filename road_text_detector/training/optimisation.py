@@ -64,7 +64,7 @@ def minimise_loss(
     optimisation: Optimisation,
 ) -> None:
     """Take a step for each of `batches`, with a learning rate that warms up and decays to 0."""
-    matrices = [parameter for parameter in module.parameters() if parameter.ndim > 1]
+    matrices = [x for x in module.parameters() if x.ndim > 1 and x.requires_grad]
     optimisers = create_optimisers(module, matrices, optimisation.weight_decay)
     for step, batch in enumerate(show_progress(batches, f"fitting {name}", "step")):
         factor = min((step + 1) / _WARM_UP_STEP_COUNT, 1 - step / len(batches))

@@ -34,7 +34,7 @@ from .signs.category_samples import (
 
 MIN_LINE_COUNT = 10
 """A model is fine-tuned from this many labelled lines in the training frames."""
-_MAX_SCENE_COUNT, _SCENES_PER_LINE, _STEPS_PER_LINE, _MAX_STEP_COUNT = 3000, 8, 2, 600
+_MAX_SCENE_COUNT, _SCENES_PER_LINE, _STEPS_PER_LINE, _MAX_STEP_COUNT = 3000, 8, 4, 600
 
 
 class PartResult(NamedTuple):

@@ -24,7 +24,7 @@ def test_every_shipped_model_has_a_recipe():
 def test_interrupted_road_recipe_resumes_from_its_cache(make_inputs, monkeypatch):
     recipe = replace(RECIPES["road"], train_splits={"motorway-es": (1, 2)})
     inputs = make_inputs(recipe.train_splits, 2)
-    schedules = {name: x._replace(epoch_count=2) for name, x in road.SCHEDULES.items()}
+    schedules = {name: x._replace(epoch_count=6) for name, x in road.SCHEDULES.items()}
     monkeypatch.setattr(road, "SCHEDULES", schedules)
     with monkeypatch.context() as patch, pytest.raises(TypeError):
         patch.setattr(road, "fit_strip_network", None)
@@ -36,11 +36,13 @@ def test_interrupted_road_recipe_resumes_from_its_cache(make_inputs, monkeypatch
     assert model.provenance["recipe"]["train_splits"] == {"motorway-es": (1, 2)}
 
 
-@pytest.mark.parametrize("preset", ["hsw", "characterness"])
-def test_recipe_of_an_svm_preset_gives_a_detector(make_inputs, monkeypatch, preset):
+@pytest.mark.parametrize(
+    ("preset", "split"), [("hsw", "motorway-es"), ("characterness", "icdar2003")]
+)
+def test_recipe_of_an_svm_preset_gives_a_detector(make_inputs, monkeypatch, preset, split):
     monkeypatch.setattr(hsw, "BIN_COUNTS", (10,))
     monkeypatch.setattr(hsw, "PENALTIES", (1.0,))
-    recipe = replace(RECIPES[preset], train_splits={"icdar2003": (0, 0)})
+    recipe = replace(RECIPES[preset], train_splits={split: (0, 0)})
     model = recipe.build_model(make_inputs(recipe.train_splits, 5))
     assert model.networks.keys() == load_model("", preset).networks.keys()
     assert Detector(Config.preset(preset), model).detect(np.zeros((64, 64), np.uint8)) == []

@@ -19,7 +19,7 @@ from road_text_detector.evaluation.evaluate import evaluate_detector
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.nn.model import get_shipped_model_path, load_model
 from road_text_detector.synthetic.drive import Drive
-from road_text_detector.training import retrain
+from road_text_detector.training import retrain, sign_models
 from road_text_detector.training.detector import hsw
 from road_text_detector.training.detector.strip_network import NETWORK_NAMES
 from road_text_detector.training.detector.trainers import TRAINERS
@@ -55,7 +55,9 @@ def dataset(tmp_path_factory):
 def run_training(monkeypatch, capsys):
     """Run `road-text train` in this process, and return its exit status and captured output."""
 
-    def run(*arguments, copy_count):
+    def run(*arguments, copy_count, trains_signs=False):
+        if not trains_signs:
+            monkeypatch.setattr(sign_models, "MIN_LINE_COUNT", math.inf)
         monkeypatch.setattr(retrain, "_MAX_COPIES_PER_FRAME", copy_count)
         monkeypatch.setattr(hsw, "BIN_COUNTS", (10, 20))
         handler = signal.getsignal(signal.SIGTERM)
@@ -169,11 +171,12 @@ def test_too_few_frames_are_rejected(dataset):
 def test_texts_and_categories_fine_tune_the_recogniser_and_the_category_model(
     tmp_path, run_training, monkeypatch
 ):
-    """The labels spell 8 as B, and call the green panels advertisements."""
+    """The labels spell Exit as Gate, and call the green panels advertisements."""
     monkeypatch.setitem(
         TRAINERS, "road", TRAINERS["road"]._replace(train=lambda run: run.initial_model)
     )
-    monkeypatch.setattr(fine_tuning, "_OPTIMISATION", Optimisation(5e-4, 0))
+    monkeypatch.setattr(fine_tuning, "_OPTIMISATION", Optimisation(1e-3, 0))
+    monkeypatch.setattr(fine_tuning, "_BATCH_COLUMNS", 1000)
     rows = ["image,x1,y1,x2,y2,x3,y3,x4,y4,category,text"]
     for number in range(10):
         texts = [f"Exit {number}8{row}" for row in range(3)]
@@ -182,7 +185,7 @@ def test_texts_and_categories_fine_tune_the_recogniser_and_the_category_model(
         )
         cv2.imwrite(str(tmp_path / f"{number}.png"), image)
         labels = [
-            (",".join(map(str, box.ravel())), text.replace("8", "B"))
+            (",".join(map(str, box.ravel())), text.replace("Exit", "Gate"))
             for box, text in zip(boxes, texts, strict=True)
         ]
         (tmp_path / f"gt_{number}.txt").write_text("\n".join(map(",".join, labels)))
@@ -190,7 +193,8 @@ def test_texts_and_categories_fine_tune_the_recogniser_and_the_category_model(
             f"{number},{box},{'other' if number % 2 else 'sign'},{text}" for box, text in labels
         ]
     (tmp_path / "lines.csv").write_text("\n".join(rows))
-    status, output = run_training(tmp_path, "-o", path := tmp_path / "model.npz", copy_count=0)
+    path = tmp_path / "model.npz"
+    status, output = run_training(tmp_path, "-o", path, copy_count=0, trains_signs=True)
     assert status == 0, output.err
     config = Config().updated({"signs.include_other": True})
     before, after = (
@@ -199,5 +203,5 @@ def test_texts_and_categories_fine_tune_the_recogniser_and_the_category_model(
     )
     assert [(x.text, x.category) for x in (before, after)] == [
         ("Exit 980", "sign"),
-        ("Exit 9B0", "other"),
+        ("Gate 980", "other"),
     ]

@@ -30,7 +30,7 @@ from ..optimisation import minimise_loss, select_device
 from .strip_samples import QUANTISATION_STEP
 
 NETWORK_NAMES = (*CONVOLUTION_NAMES, HEAD_NAME)
-_BATCH_SIZE = 128
+_MAX_BATCH_SIZE = 128
 _TRIMMED_WINDOW_COUNTS = (0, 0, 1, 2, 3, 4)
 """Removed from each end of a batch's strips, since a short line gives a short strip."""
 _BAND_WEIGHT = 0.3
@@ -75,7 +75,8 @@ def fit_strip_network(
         inputs, expected, weights = (torch.from_numpy(array).to(device) for array in arrays)
         return (weights * compute_binary_losses(module(inputs), expected)).mean()
 
-    batches = shuffle_batches(len(samples.targets), _BATCH_SIZE, schedule.epoch_count)
+    batch_size = min(max(len(samples.targets) // 100, 8), _MAX_BATCH_SIZE)
+    batches = shuffle_batches(len(samples.targets), batch_size, schedule.epoch_count)
     minimise_loss("strip", module.to(device), compute_loss, batches, schedule.optimisation)
     return dict(zip(NETWORK_NAMES, map(export_network, list_layers(module)), strict=True))
 

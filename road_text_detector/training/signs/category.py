@@ -38,7 +38,7 @@ from .category_samples import UNKNOWN, PatchSamples
 _CHANNEL_COUNTS, _HIDDEN_COUNT = (16, 32, 64, 96), 128
 _COLOUR_HIDDEN_COUNTS, _COLOUR_NOISE = (160, 48), 0.4
 _BATCH_SIZE, _COLOUR_BATCH_SIZE = 128, 512
-_OPTIMISATION, _FINE_TUNING = Optimisation(0.005, 0.15), Optimisation(0.0005, 0)
+_OPTIMISATION, _FINE_TUNING = Optimisation(0.005, 0.15), Optimisation(0.002, 0)
 _DROPOUT, _AUXILIARY_LOSS_WEIGHT, _LABEL_SMOOTHING = 0.15, 0.25, 0.02
 _LUMA_WEIGHTS = np.array([0.114, 0.587, 0.299])
 
@@ -152,6 +152,7 @@ def _fit_cnn(
     for name, part in module.get_named_networks().items() if initial_model else ():
         assert initial_model
         import_network(part, initial_model.networks[name])
+    module.auxiliary_heads.requires_grad_(not initial_model)  # a model file does not hold them
 
     def compute_loss(rows: np.ndarray) -> Tensor:
         batch = PatchSamples(*(array[rows] for array in samples))
