@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..config import Config
 from ..results import Sign
 from ..texts import split_words
+from ..tracking.lines.history import MIN_SPEED_SCORE
 from ..tracking.signs.snapshots import SignLayout, SignSnapshot, TrackedSigns
 from . import vocabulary
 from .kinds import SPEED_KINDS, classify_sign
@@ -15,8 +16,6 @@ from .quantities import parse_distance, parse_speed
 from .roles import assign_roles, find_exit_number, is_route_number
 
 _MAX_HEADING_COUNT = 2
-_MIN_SPEED_SCORE = 0.8
-"""A partly hidden digit gives another valid speed, with a lower `text_score`."""
 
 
 def interpret_signs(tracked: TrackedSigns, config: Config) -> TrackedSigns:
@@ -38,7 +37,7 @@ def interpret_sign(snapshot: SignSnapshot, speed_unit: str) -> Sign:
     texts = [
         x.text
         for x in sign.lines
-        if x.text and (x.text_score >= _MIN_SPEED_SCORE or not parse_speed(x.text))
+        if x.text and (x.text_score >= MIN_SPEED_SCORE or not parse_speed(x.text))
     ]
     kind, value, unit = classify_sign(
         snapshot.kinds, texts, bool(sign.arrows), bool(sign.is_complete)

@@ -42,7 +42,9 @@ def test_background_reading_gives_the_same_record():
         events += pipeline.process_frame(frame).events
         time.sleep(0.02)
     events += pipeline.end_stream()
-    assert [(e.kind, e.sign.text) for e in events] == [("confirmed", "Lindau"), ("ended", "Lindau")]
+    # An update reports a change of the kind, whose frame depends on the thread's timing.
+    assert [event.kind for event in events if event.kind != "updated"] == ["confirmed", "ended"]
+    assert {event.sign.text for event in events} == {"Lindau"}
 
 
 @pytest.mark.parametrize("number", ["120", "12.5", "١٢٫٥", "١٬٢٠٠"])

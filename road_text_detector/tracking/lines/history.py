@@ -20,6 +20,8 @@ from .track_text import TrackText
 from .voting import VoteResult
 
 _MIN_SINGLE_READING_SCORE = 0.9
+MIN_SPEED_SCORE = 0.75
+"""A blurred or partly hidden digit gives another valid speed, with a lower `text_score`."""
 _MIN_RELIABLE_SUPPORT = 1.3
 _END_INDEX, _MIN_END_PROBABILITY = KINDS.index("speed_limit_end"), 0.8
 
@@ -89,15 +91,16 @@ class LineHistory:
             else:
                 self.text.offer_crop(reading.reader, item.crop, item.descriptor, interval_s)
         vote = self.text.vote.result if may_have_text else VoteResult()
-        line = replace(item.line, text=vote.text, text_score=vote.score, category=category)
+        is_struck = self._kind_weights.argmax() == _END_INDEX and vote.text in SPEED_VALUES
+        shown = VoteResult() if is_struck else vote  # digits under a bar are often misread
+        line = replace(item.line, text=shown.text, text_score=shown.score, category=category)
         return self._make_state(item, line, vote)
 
     def _make_state(self, item: LineObservation, line: TextLine, vote: VoteResult) -> LineState:
         text, caption = self.text, self.caption_test
         is_non_text = item.is_non_text or text.non_text_probability >= MIN_NON_TEXT_PROBABILITY
-        is_text = (
-            vote.text in SPEED_VALUES if item.origin == "disc" else vote.text or not is_non_text
-        )
+        is_speed = vote.text in SPEED_VALUES and vote.score >= MIN_SPEED_SCORE
+        is_text = is_speed if item.origin == "disc" else vote.text or not is_non_text
         is_symbol = (
             self._kind_weights[_END_INDEX] >= _MIN_END_PROBABILITY * self._kind_weights.sum()
         )

@@ -30,7 +30,7 @@ def test_every_kind_is_found_and_is_not_a_line_label(tmp_path):
     assert labels.lines[image][0][1:] == ("sign", "7,5 t", "", "", "")
     assert labels.panels[image][0].arrows is None
     assert labels.speed_limits[image][0].value == "50"
-    assert labels.clips[tmp_path / "drive.mp4"] == [(3, 9, ["Bonn", "30"], [])]
+    assert labels.clips[tmp_path / "drive.mp4"] == [(3, 9, ["Bonn", "30"], [], "", None, ())]
     assert find_labelled_images(tmp_path) == []
 
 
