@@ -89,7 +89,8 @@ def check_stream(random):
     )
     for _ in range(8):
         image = np.roll(image, random.integers(-9, 10, 2), axis=(0, 1))
-        for line in stream.analyse_image(image, thumbnail, None, int(random.integers(1, 4))).lines:
+        frame_count = int(random.integers(1, 4))
+        for line in stream.analyse_image(image, thumbnail, None, frame_count, False).lines:
             assert np.isfinite(line.polygon).all() and 0 <= line.score <= 1
 
 
