@@ -81,10 +81,9 @@ def _compute_likelihoods(
         parse_speed(x) or {*split_words(x)} <= vocabulary.LIMIT_WORDS for x in texts
     )
     ratios |= dict.fromkeys(SPEED_KINDS, _STRONG if is_only_speed else 1 if is_speed else mismatch)
+    values_with_units = _parse_values([text for text in texts if not text.isdigit()])
     for kind in ("height_limit", "weight_limit"):
-        has_unit = kind in _parse_values([text for text in texts if not text.isdigit()]) or (
-            kind in values and "weight" in words
-        )
+        has_unit = kind in values_with_units or (kind in values and "weight" in words)
         ratios[kind] = _STRONG**2 if has_unit else 1.0 if kind in values else mismatch
     if words & vocabulary.WARNING_WORDS:
         ratios |= dict.fromkeys(SPEED_KINDS, 0.0) | {"other": _STRONG}

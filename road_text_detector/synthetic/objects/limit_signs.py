@@ -23,7 +23,7 @@ from .sign_parts import (
 )
 
 _LED_RED, _FLUORESCENT = (60, 60, 255), (50, 230, 200)
-_DIAMOND = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
+DIAMOND = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
 _DISC_SCHEME_WEIGHTS = {
     (BLACK, WHITE, RED): 14, (BLACK, YELLOW, RED): 2, (BLUE, WHITE, RED): 1,
     (WHITE, BLUE, BLUE): 5, (WHITE, BLACK, _LED_RED): 4, (AMBER, BLACK, _LED_RED): 1,
@@ -85,7 +85,7 @@ def draw_speed_disc(canvas: Canvas, fonts: Fonts, random: Random) -> None:
         canvas.kind, ring, inner_radius = "minimum_speed", random.choice([WHITE, BLUE]), radius - 1
     elif random.random() < 0.06:  # it warns of a limit ahead
         canvas.kind = "other"
-        canvas.fill_polygon(2.3 * radius * _DIAMOND - (0, 0.3 * radius), YELLOW)
+        canvas.fill_polygon(2.3 * radius * DIAMOND - (0, 0.3 * radius), YELLOW)
         canvas.paint_mask(symbols.render_arrow(int(0.8 * radius), random), 0, -1.6 * radius, BLACK)
     else:
         _mount_disc(canvas, radius, fonts, random)
@@ -158,7 +158,7 @@ def draw_speed_plate(canvas: Canvas, fonts: Fonts, random: Random) -> None:
     if draw < 0.12:  # it warns of a limit ahead
         canvas.kind, (_, width, height) = "other", stack_masks(masks, 9)
         radius = (width + height) / 2 + random.uniform(35, 55)
-        canvas.fill_polygon(radius * _DIAMOND - (0, 15), random.choice([YELLOW, _FLUORESCENT]))
+        canvas.fill_polygon(radius * DIAMOND - (0, 15), random.choice([YELLOW, _FLUORESCENT]))
         canvas.paint_mask(symbols.render_arrow(26, random), 0, -height / 2 - 28, BLACK)
     elif draw < 0.3:
         condition = random.choice([["WHEN", "FLASHING"], ["7:00 - 9:00 AM"], ["SCHOOL DAYS"]])
@@ -177,7 +177,7 @@ def draw_advisory_speed(canvas: Canvas, fonts: Fonts, random: Random) -> None:
     if random.random() < 0.3:
         masks.insert(0, style.render_text(random.choice(["EXIT", "RAMP"]), 0.9))
     else:
-        canvas.fill_polygon(55 * _DIAMOND - (0, 85), YELLOW)
+        canvas.fill_polygon(55 * DIAMOND - (0, 85), YELLOW)
         canvas.paint_mask(render_symbol(50, random), 0, -85, BLACK)
     _draw_plate(canvas, masks, (BLACK, random.choice([YELLOW] * 4 + [ORANGE])), random)
 

@@ -280,7 +280,7 @@ def _draw_warning_diamond(canvas: Canvas, fonts: Fonts, random: Random) -> None:
     radius, background = (width + height) / 2 + 8, random.choice([YELLOW, ORANGE])
     draw_mounting(canvas, radius, radius, random)
     for inset, colour in ((0, background), (3, BLACK), (5, background)):
-        canvas.fill_polygon((radius - inset) * np.array([(0, -1), (1, 0), (0, 1), (-1, 0)]), colour)
+        canvas.fill_polygon((radius - inset) * limit_signs.DIAMOND, colour)
     for mask, y in zip(masks, centres, strict=True):
         canvas.paint_mask(mask, 0, y, BLACK, "sign")
 

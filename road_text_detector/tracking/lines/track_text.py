@@ -10,7 +10,7 @@ from ...recognition.crops import LineCrop
 from ...recognition.line_reader import LineReader, LineReading
 from .voting import TextVote
 
-_INITIAL_READ_COUNT = 3
+INITIAL_READ_COUNT = 3
 _MIN_QUALITY_GAIN, _MIN_SETTLED_QUALITY_GAIN = 1.5, 2.5
 _MAX_READ_PERIOD_S = 1.0
 """This bounds the delay for a change that is too gradual or too small to stand out."""
@@ -42,7 +42,7 @@ class TrackText:
 
     @property
     def is_initial(self) -> bool:
-        return self.read_count < _INITIAL_READ_COUNT
+        return self.read_count < INITIAL_READ_COUNT
 
     def offer_crop(
         self, reader: LineReader, crop: LineCrop, descriptor: np.ndarray, interval_s: float

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..lines.track_text import INITIAL_READ_COUNT
 from .reporting import SignPolicy, compute_sign_score
 from .track import SignTrack
 
@@ -12,7 +13,7 @@ _MAX_UNREAD_SECONDS = 3.0
 """Only a confirmed sign is located, so it must not wait for its text while the poses expire."""
 _LEGIBLE_HEIGHT = 24
 """A line of this many pixels that has no text will have none when it is closer either."""
-_MIN_READ_COUNT, _MIN_FAILED_READS = 3, 6
+_MIN_FAILED_READS = 6
 _MIN_SINGLE_VIEW_SCORE = 0.7
 _MIN_SECONDS_TO_BORDER = 0.3
 
@@ -41,7 +42,7 @@ def is_confirmable(track: SignTrack, policy: SignPolicy, has_ended: bool) -> boo
     if not policy.reading or seconds >= _MAX_UNREAD_SECONDS or (is_sign and _is_leaving(track)):
         return True
     if any(state.is_settled and state.reliable_text for state in states):
-        is_complete = all(state.read_count >= _MIN_READ_COUNT for state in states)
+        is_complete = all(state.read_count >= INITIAL_READ_COUNT for state in states)
         return is_complete or track.frame_count >= 3 * _MIN_FRAMES
     return is_sign and any(
         x.read_count >= _MIN_FAILED_READS and min(x.line.size) >= _LEGIBLE_HEIGHT for x in states
