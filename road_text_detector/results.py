@@ -215,6 +215,8 @@ class Sign:
     width_m: float | None = None
     height_m: float | None = None
     """The size of the outline's box. None without a position, or if the range is only assumed."""
+    utc_time: Annotated[str | None, Export()] = None
+    """Of the frame `frame`, in ISO 8601 with milliseconds and `Z`, if the input gives the time."""
 
     @property
     def text(self) -> str:
