@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from functools import partial
 
@@ -11,13 +12,14 @@ from .config import Config
 from .detection.detector import Detector
 from .detection.regions.schedule import WHOLE_SEARCH
 from .detection.stream.appearance import compute_descriptors
+from .detection.stream.schedule import UPPER_FRACTION
 from .detection.stream.search import StreamSearch
 from .detection.stream.thumbnails import compute_thumbnail
 from .frame import convert_to_8_bit, crop_to_roi
 from .nn.jit import log_compilation
 from .recognition.recogniser import load_built_in_recogniser
 from .results import TextLine
-from .signs.category.classifier import MODEL_NAME, CategoryClassifier
+from .signs.category.classifier import MODEL_NAME, SIGN_INDEX, CategoryClassifier
 from .signs.context import ContextFinder, LineContext, add_disc_proposals
 from .signs.disc_search import Disc
 from .signs.images import extract_sign_images
@@ -60,10 +62,12 @@ class FrameObserver:
         """Without `stream`, search the whole image. `frame_count` is 1 plus the dropped frames."""
         image, state = convert_to_8_bit(image), stream or self.start_stream()
         thumbnail = compute_thumbnail(image)
-        analysis = state.search.analyse_image(image, thumbnail, stamp_ns, frame_count, not stream)
+        detected, seconds = state.search.analyse_image(
+            image, thumbnail, stamp_ns, frame_count, not stream
+        )
         start = time.perf_counter()
         state.advance_time(stamp_ns)
-        lines, discs = add_disc_proposals(analysis.lines, self._find_discs(image, state))
+        lines, discs = add_disc_proposals(detected, self._find_discs(image, state))
         if state.search.part == WHOLE_SEARCH or not lines:
             state.contexts.discard_context()
         items, panels, images, rows = [], [], [], []
@@ -71,12 +75,14 @@ class FrameObserver:
             if not (context := state.contexts.pop_context(lines)):
                 context = self._contexts.find_context(image, lines, discs)
                 state.contexts.store_context(lines, context)
-            items = self._observe_lines(image, lines, discs, len(analysis.lines), context, state)
+            items = self._observe_lines(image, lines, discs, len(detected), context, state)
             state.search.discard_lines([item.line for item in items if item.is_non_text])
+            if _has_low_sign(items, len(image)):
+                state.search.schedule.include_lower_rows()
             panels, rows = context.panels, self._find_missed_rows(image, lines, context, state)
             if self._with_images:
                 images = extract_sign_images(image, lines, panels, self._config.reading.plates)
-        seconds = analysis.seconds | {"signs": time.perf_counter() - start}
+        seconds["signs"] = time.perf_counter() - start
         return FrameObservation(
             image.shape[1], len(image), stamp_ns, thumbnail, items, panels, images, seconds, rows
         )
@@ -86,8 +92,12 @@ class FrameObserver:
         if not self._recogniser:
             return []
         text, (window, (left, top)) = self._config.text, crop_to_roi(image, self._config.roi)
-        is_forced, select = state.search.part == WHOLE_SEARCH, self._contexts.select_discs
-        discs = state.discs.find_discs(window, state.time_s, is_forced, partial(select, window))
+        is_forced = state.search.part == WHOLE_SEARCH
+        row_count = math.ceil(
+            len(window) * (1 if is_forced else state.search.schedule.row_fraction)
+        )
+        select = partial(self._contexts.select_discs, window)
+        discs = state.discs.find_discs(window, row_count, state.time_s, is_forced, select)
         return [
             disc._replace(x=disc.x + left, y=disc.y + top)
             for disc in discs
@@ -139,3 +149,10 @@ class FrameObserver:
             self._cropper.search_panel(image, panel, lines, context) if panel in due else []
             for panel in context.panels
         ]
+
+
+def _has_low_sign(items: list[LineObservation], frame_height: int) -> bool:
+    return any(
+        item.probabilities[SIGN_INDEX] > 0.5 and item.line.centre[1] > UPPER_FRACTION * frame_height
+        for item in items
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -117,16 +118,20 @@ class Detector:
     def analyse_frame(
         self,
         frame: PreparedFrame,
-        part: SearchPart = WHOLE_SEARCH,
+        part: SearchPart | None = WHOLE_SEARCH,
         known_lines: Lines | None = None,
     ) -> Analysis:
-        """Search `part` of the frame, and verify what it proposes together with `known_lines`."""
+        """Search `part` of the frame, and verify what it proposes together with `known_lines`.
+
+        Without a `part`, there must be `known_lines`.
+        """
         pyramid, origin, timer = frame
-        characters = self._find_characters(pyramid, self._get_tiles(pyramid, part), timer)
+        characters = (
+            self._find_characters(pyramid, self._get_tiles(pyramid, part), timer) if part else {}
+        )
         start = perf_counter()
-        proposals = propose_lines(self._grouper, characters)
-        if known_lines:
-            proposals = concatenate_lines([proposals, known_lines])
+        parts = [propose_lines(self._grouper, characters)] if part else []
+        proposals = concatenate_lines([*parts, known_lines] if known_lines else parts)
         start = timer.end_stage("grouping", start)
         verified = proposals.rows
         if self._verifier:
@@ -142,7 +147,15 @@ class Detector:
         if (tiles := self._tile_cache.get(key)) is None:
             if len(self._tile_cache) >= _MAX_CACHED_TILE_LISTS:
                 self._tile_cache.clear()
-            tiles = select_tiles(self._region_finder.list_tiles(pyramid), part)
+            tiles = self._region_finder.list_tiles(pyramid)
+            if part.is_halved:
+                octave = min(tiles[0].layer.octave + 1, pyramid.planes.shape[1] - 1)
+                layers = (tile.layer._replace(octave=octave) for tile in tiles[:2])
+                tiles = [self._region_finder.make_tile(pyramid, layer) for layer in layers]
+            tiles = [
+                tile._replace(row_count=math.ceil(part.row_fraction * tile.row_count))
+                for tile in select_tiles(tiles, part)
+            ]
             self._tile_cache[key] = tiles
         return tiles
 

@@ -175,6 +175,7 @@ multiply_low = _define_operation(ir.IRBuilder.mul)
 multiply_high = _define_operation(_multiply_high)
 """(a * b) >> 8."""
 select_maximum = _define_operation(lambda builder, a, b: _select_greater(builder, a, b, a, b))
+select_minimum = _define_operation(lambda builder, a, b: _select_greater(builder, a, b, b, a))
 select_greater = _define_operation(_select_greater)
 """c if a > b else d, for the operands (a, b, c, d)."""
 count_leading_lanes = _define_operation(_count_leading_lanes, types.int64)

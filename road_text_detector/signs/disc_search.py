@@ -12,6 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..nn.intrinsics import (
+    VECTOR_SIZE,
+    ByteVector,
+    add_bytes,
+    broadcast_byte,
+    count_leading_lanes,
+    load_vector,
+    select_greater,
+    select_maximum,
+    select_minimum,
+    store_vector,
+    subtract_bytes,
+    xor_bytes,
+)
 from ..nn.jit import compile_without_refcounts, float32, inlined, int32, kernel, uint16, uint64
 from ..results import TextLine
 
@@ -28,7 +42,8 @@ _MAX_CANDIDATES = 4096
 _DIGIT_BOX = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.65, 0.52)
 _OUTLINE = np.exp(1j * np.radians(np.arange(-135, 225, 30)))
 _OUTER_RADIUS = 1.15
-_RAY_COUNT = 16
+_RAY_COUNT, _QUICK_RAY_COUNT = 16, 8
+_MIN_QUICK_TOTAL = int(_QUICK_RAY_COUNT * _MIN_SCORE / 2)
 _STEPS = np.arange(_RAY_COUNT).reshape(4, 4).T.ravel()
 # Each pattern is for a ring, and then for a struck disc, whose bar rises to the right at 45°.
 _RAYS = [
@@ -185,44 +200,78 @@ def _search_plane(plane: np.ndarray, is_struck: bool) -> np.ndarray:
     """Rows of x, y, radius and score, in pixels of the uint8 `plane`."""
     height, width = plane.shape
     discs, count = np.empty((_MAX_CANDIDATES, 4)), 0
-    column_count = max(width - 2 * _BORDER, 0)
-    words = np.zeros((column_count + 7) // 8, np.uint64)
-    passes, pixels, pattern = words.view(np.uint8), plane.ravel(), int(is_struck)
+    pixels, pattern = np.zeros(plane.size + VECTOR_SIZE, np.uint8), int(is_struck)
+    for k, value in enumerate(plane.ravel()):  # the copy is padded for vector loads
+        pixels[k] = value
     offsets = _RAY_ROWS[pattern] * width + _RAY_COLUMNS[pattern]
     probes = _PROBE_ROWS[pattern] * width + _PROBE_COLUMNS[pattern]
+    passes = np.empty(VECTOR_SIZE, np.uint8)
     for y in range(_BORDER, height - _BORDER):
-        for index, radius in enumerate(_RADII):
-            start = y * width + _BORDER
-            _test_probes(pixels, start, probes[index], is_struck, passes[:column_count])
-            for word in range(len(words)):  # few pass, so eight are tested at a time
-                for x in range(8 * word, 8 * word + 8 * (words[word] != 0)):
-                    if not passes[x] or count == _MAX_CANDIDATES:
+        for index in range(len(_RADII)):
+            x = _BORDER
+            while x < width - _BORDER:
+                start = y * width
+                x = _find_candidates(
+                    pixels, start + x, start + width - _BORDER, probes[index], offsets[index],
+                    is_struck, passes,
+                ) - start  # fmt: skip
+                for lane in range(min(VECTOR_SIZE, width - _BORDER - x)):
+                    if not passes[lane] or count == _MAX_CANDIDATES:
                         continue
-                    score = _score_rays(pixels, start + x, offsets[index], is_struck)
+                    score = _score_rays(pixels, start + x + lane, offsets[index], is_struck)
                     if score >= (_MIN_STRUCK_SCORE if is_struck else _MIN_SCORE):
-                        discs[count, 0], discs[count, 1] = x + _BORDER, y
-                        discs[count, 2], discs[count, 3] = radius, score
+                        discs[count, 0], discs[count, 1] = x + lane, y
+                        discs[count, 2], discs[count, 3] = _RADII[index], score
                         count += 1
+                x += VECTOR_SIZE
     return discs[:count]
 
 
 @compile_without_refcounts
-def _test_probes(
-    pixels: np.ndarray, start: int, probes: np.ndarray, is_struck: bool, passes: np.ndarray
-) -> None:
-    """A vectorised first test of the centres from `start` on, which compares nine pixels.
+def _find_candidates(
+    pixels: np.ndarray,
+    start: int,
+    stop: int,
+    probes: np.ndarray,
+    offsets: np.ndarray,
+    is_struck: bool,
+    passes: np.ndarray,
+) -> int:
+    """Return the index of the next vector of centres of which one passes two quick tests.
 
-    The first eight `probes` exceed the centre. On a struck disc, the first two are on its bar.
+    Its results are written to `passes`. The eight `probes` must exceed the centre, but on a struck
+    disc the first two are on its bar. Then the first rays must have half of the minimum score.
     """
-    centre, a, b = pixels[start:], pixels[start + probes[0] :], pixels[start + probes[1] :]
-    c, d, e = pixels[start + probes[2] :], pixels[start + probes[3] :], pixels[start + probes[4] :]
-    f, g, h = pixels[start + probes[5] :], pixels[start + probes[6] :], pixels[start + probes[7] :]
-    min_contrast = np.int16(_MIN_BAR_CONTRAST if is_struck else _MIN_CONTRAST)
-    for x in range(uint64(len(passes))):
-        high = min(min(min(c[x], d[x]), min(e[x], f[x])), min(g[x], h[x]))
-        low = max(centre[x], max(a[x], b[x])) if is_struck else centre[x]
-        high = high if is_struck else min(high, min(a[x], b[x]))
-        passes[x] = np.int16(high) - np.int16(low) >= min_contrast
+    for centre in range(start, stop, VECTOR_SIZE):
+        low, high = load_vector(pixels, centre), broadcast_byte(255)
+        for k in range(_PROBES.shape[1]):
+            probe = load_vector(pixels, centre + probes[k])
+            if is_struck and k < 2:
+                low = select_maximum(low, probe)
+            else:
+                high = select_minimum(high, probe)
+        min_contrast = _MIN_BAR_CONTRAST if is_struck else _MIN_CONTRAST
+        is_candidate = select_greater(min_contrast, _subtract_clamped(high, low), 0, 255)
+        if count_leading_lanes(xor_bytes(is_candidate, 255), 1) == VECTOR_SIZE:
+            continue
+        total = broadcast_byte(128)
+        for ray in range(_QUICK_RAY_COUNT):
+            first = load_vector(pixels, centre + offsets[ray, 0])
+            second = load_vector(pixels, centre + offsets[ray, 2])
+            low = select_minimum(first, second) if is_struck else select_maximum(first, second)
+            high = load_vector(pixels, centre + offsets[ray, 1])
+            total = add_bytes(total, select_minimum(_subtract_clamped(high, low), 15))
+            total = subtract_bytes(total, select_minimum(_subtract_clamped(low, high), 15))
+        is_candidate = select_greater(128 + _MIN_QUICK_TOTAL, total, 0, is_candidate)
+        if count_leading_lanes(xor_bytes(is_candidate, 255), 1) < VECTOR_SIZE:
+            store_vector(passes, 0, is_candidate)
+            return centre
+    return stop
+
+
+@inlined
+def _subtract_clamped(first: ByteVector, second: ByteVector) -> ByteVector:
+    return subtract_bytes(select_maximum(first, second), second)
 
 
 @compile_without_refcounts
@@ -234,8 +283,6 @@ def _score_rays(pixels: np.ndarray, centre: int, offsets: np.ndarray, is_struck:
     """
     total = squares = int32(0)
     for ray in range(_RAY_COUNT):
-        if ray % 4 == 0 and total < ray * _MIN_SCORE / 2:
-            return 0.0  # most candidates fail on the first four rays, which are evenly spread
         first = pixels[uint64(centre + offsets[ray, 0])]
         second = pixels[uint64(centre + offsets[ray, 2])]
         low = min(first, second) if is_struck else max(first, second)

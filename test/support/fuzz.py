@@ -90,7 +90,7 @@ def check_stream(random):
     for _ in range(8):
         image = np.roll(image, random.integers(-9, 10, 2), axis=(0, 1))
         frame_count = int(random.integers(1, 4))
-        for line in stream.analyse_image(image, thumbnail, None, frame_count, False).lines:
+        for line in stream.analyse_image(image, thumbnail, None, frame_count, False)[0]:
             assert np.isfinite(line.polygon).all() and 0 <= line.score <= 1
 
 

@@ -13,7 +13,7 @@ from .pyramid import GREY, Pyramid
 
 class ExactRegionFinder(RegionFinder):
     def list_tiles(self, pyramid: Pyramid) -> list[Tile]:
-        return [self._make_tile(pyramid, Layer(GREY, 0, bright)) for bright in (False, True)]
+        return [self.make_tile(pyramid, Layer(GREY, 0, bright)) for bright in (False, True)]
 
     def find_regions(self, pyramid: Pyramid, tile: Tile) -> Regions:
         plane = pyramid.get_plane(GREY, 0)

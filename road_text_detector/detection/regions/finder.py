@@ -26,6 +26,8 @@ class Tile(NamedTuple):
     layer: Layer
     columns: range
     limits: RegionLimits
+    row_count: int
+    """From the top of the plane."""
 
 
 class RegionFinder(ABC):
@@ -50,7 +52,7 @@ class RegionFinder(ABC):
         for tile in self.list_tiles(pyramid):
             yield tile.layer, self.find_regions(pyramid, tile)
 
-    def _make_tile(self, pyramid: Pyramid, layer: Layer) -> Tile:
+    def make_tile(self, pyramid: Pyramid, layer: Layer) -> Tile:
         mser, plane = self._config.mser, pyramid.get_plane(layer.channel, layer.octave)
         limits = RegionLimits(
             int(mser.delta),
@@ -59,4 +61,4 @@ class RegionFinder(ABC):
             float(mser.max_variation),
             float(mser.min_diversity),
         )
-        return Tile(layer, range(plane.shape[1]), limits)
+        return Tile(layer, range(plane.shape[1]), limits, len(plane))

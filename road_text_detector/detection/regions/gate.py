@@ -35,6 +35,7 @@ LEVEL_COUNT = 32
 """Four levels for each halving of the depth, from 255 down to 1."""
 _SAMPLE_STEP = 9
 """The depth threshold is estimated from every 9th pixel of every 9th row."""
+_BLOCK_WIDTH, _BLOCK_HEIGHT = 2 * VECTOR_SIZE, 6 * _SAMPLE_STEP
 
 
 class ThresholdSpec(NamedTuple):
@@ -43,6 +44,9 @@ class ThresholdSpec(NamedTuple):
     pass_fraction: float
     min_depth: int
     max_depth: int
+    local_factor: float
+    """A block's threshold is at most this multiple of its mean depth. Foliage raises the plane's
+    threshold above the contrast of a sign in a shadow."""
 
 
 class _Window(NamedTuple):
@@ -62,18 +66,19 @@ def compute_gated_levels(
     planes: np.ndarray,
     layer: tuple[int, int, bool],
     columns: tuple[int, int],
-    spec: tuple[float, int, int],
+    spec: tuple[float, int, int, float],
     levels: np.ndarray,
 ) -> None:
     """Write the level, or MASKED_LEVEL, of a layer's `columns` [left, right) to `levels`.
 
     `pixels` and `planes` are the fields of Pyramid, `layer` and `spec` those of Layer and of
     ThresholdSpec, and `levels` is from `allocate_levels`. Other columns of `levels` are undefined.
+    It may have fewer rows than the plane.
     """
     (channel, octave, bright), (left, right) = layer, columns
-    plane, (pass_fraction, min_depth, max_depth) = planes[channel, octave], spec
+    plane, (pass_fraction, min_depth, max_depth, local_factor) = planes[channel, octave], spec
     window = _Window(
-        plane.offset + left, plane.width, right - left, plane.height, 255 * bright,
+        plane.offset + left, plane.width, right - left, levels.shape[1] - 2, 255 * bright,
         plane.width + 3 + left,
     )  # fmt: skip
     pitch = (window.width // VECTOR_SIZE + 3) * VECTOR_SIZE
@@ -82,7 +87,9 @@ def compute_gated_levels(
     for x in range(window.width):
         is_inside[VECTOR_SIZE + x] = 255
     histogram = np.zeros(max_depth + 1, np.int64)
-    _compute_depths(pixels, window, is_inside, rings, row_depths, histogram, levels)
+    block_shape = window.height // _BLOCK_HEIGHT + 1, window.width // _BLOCK_WIDTH + 1
+    block_sums = np.zeros((*block_shape, 2), np.float32)
+    _compute_depths(pixels, window, is_inside, rings, row_depths, histogram, block_sums, levels)
 
     threshold, pass_count, sample_count = max_depth, histogram[max_depth], int64(0)
     for count in histogram:
@@ -90,7 +97,15 @@ def compute_gated_levels(
     while threshold > min_depth and pass_count < pass_fraction * sample_count:
         threshold -= 1
         pass_count += histogram[threshold]
-    _apply_threshold(pixels, window, is_inside, threshold, levels)
+    thresholds = np.empty(block_shape, np.int64)
+    for y in range(block_shape[0]):
+        for x in range(block_shape[1]):
+            total, count = block_sums[y, x, 0], block_sums[y, x, 1]
+            local_threshold = (
+                min_depth + int64(local_factor * total / count) if count else max_depth
+            )
+            thresholds[y, x] = min(local_threshold, threshold)
+    _apply_threshold(pixels, window, is_inside, thresholds, levels)
 
 
 @compile_without_refcounts
@@ -101,6 +116,7 @@ def _compute_depths(
     rings: np.ndarray,
     row_depths: np.ndarray,
     histogram: np.ndarray,
+    block_sums: np.ndarray,
     levels: np.ndarray,
 ) -> None:
     """Write each pixel's depth to `levels[0]`, in one pass, and count a sample in `histogram`.
@@ -140,18 +156,28 @@ def _compute_depths(
                 store_vector(levels, target, select_greater(depth, blur_depth, depth, 0))
                 store_vector(row_depths, x, depth)
         if y >= 0 and y % _SAMPLE_STEP == 0:
-            _count_depths(pixels[row : row + width], row_depths, invert_mask, histogram)
+            sums = block_sums[y // _BLOCK_HEIGHT]
+            _count_depths(pixels[row : row + width], row_depths, invert_mask, histogram, sums)
 
 
 @compile_without_refcounts
 def _count_depths(
-    pixels: np.ndarray, depths: np.ndarray, invert_mask: int, histogram: np.ndarray
+    pixels: np.ndarray,
+    depths: np.ndarray,
+    invert_mask: int,
+    histogram: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """Count a sample of one row's depths, scaled to mid grey. It inverts `_scale_threshold`."""
+    """Count a sample of one row's depths, scaled to mid grey. It inverts `_scale_threshold`.
+
+    `sums` has the total and the number of each block's samples.
+    """
     for x in range(0, len(pixels), _SAMPLE_STEP):
         brightness = pixels[x] + (depths[x] & (255 - invert_mask))
         scaled = float32(depths[x]) * float32(128) / float32(64 + (brightness >> 1))
         histogram[min(int32(scaled), len(histogram) - 1)] += 1
+        sums[x // _BLOCK_WIDTH, 0] += scaled
+        sums[x // _BLOCK_WIDTH, 1] += 1
 
 
 @inlined
@@ -177,7 +203,11 @@ def _quantise_depth(depth: ByteVector) -> ByteVector:
 
 @compile_without_refcounts
 def _apply_threshold(
-    pixels: np.ndarray, window: _Window, is_inside: np.ndarray, threshold: int, levels: np.ndarray
+    pixels: np.ndarray,
+    window: _Window,
+    is_inside: np.ndarray,
+    thresholds: np.ndarray,
+    levels: np.ndarray,
 ) -> None:
     """Convert the depths in `levels[0]` to levels, in both copies."""
     offset, stride, width, height, invert_mask, level_offset = window
@@ -186,6 +216,7 @@ def _apply_threshold(
             index = level_offset + y * (stride + 2) + x
             depth, pixel = load_vector(levels, index), load_vector(pixels, offset + y * stride + x)
             brightness = add_bytes(pixel, and_bytes(depth, 255 - invert_mask))
+            threshold = thresholds[y // _BLOCK_HEIGHT, x // _BLOCK_WIDTH]
             min_depth, level = _scale_threshold(threshold, brightness), broadcast_byte(MASKED_LEVEL)
             if count_leading_lanes(min_depth, depth) < VECTOR_SIZE:
                 level = select_greater(depth, min_depth, _quantise_depth(depth), level)

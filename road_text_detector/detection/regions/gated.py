@@ -9,9 +9,13 @@ from .finder import Layer, RegionFinder, Tile
 from .mser import Regions, allocate_levels, find_stable_regions
 from .pyramid import GREY, HUE, Pyramid
 
-_FINEST_THRESHOLD = gate.ThresholdSpec(pass_fraction=0.05, min_depth=4, max_depth=32)
-_COARSE_THRESHOLD = gate.ThresholdSpec(pass_fraction=0.12, min_depth=4, max_depth=28)
-_HUE_THRESHOLD = gate.ThresholdSpec(pass_fraction=0.02, min_depth=10, max_depth=20)
+_GREY_THRESHOLDS = (
+    gate.ThresholdSpec(pass_fraction=0.05, min_depth=4, max_depth=32, local_factor=3),
+    gate.ThresholdSpec(pass_fraction=0.08, min_depth=4, max_depth=32, local_factor=3),
+    gate.ThresholdSpec(pass_fraction=0.12, min_depth=4, max_depth=28, local_factor=255),
+)
+"""For octaves 0 and 1, and for the coarser ones."""
+_HUE_THRESHOLD = gate.ThresholdSpec(pass_fraction=0.02, min_depth=10, max_depth=20, local_factor=255)
 _MIN_SIDE, _MAX_SIDE = 6, 130
 _LED_OCTAVE = 3
 _LED_AREA_FACTOR = 0.5
@@ -26,21 +30,20 @@ class GatedRegionFinder(RegionFinder):
         return self._config.mser.colour
 
     def list_tiles(self, pyramid: Pyramid) -> list[Tile]:
-        tiles = []
-        for layer in self._list_layers(pyramid):
-            tile = self._make_tile(pyramid, layer)
-            limits = tile.limits._replace(min_side=_MIN_SIDE, max_side=_MAX_SIDE)
-            if layer.bright and layer.octave >= 2 and layer.channel == GREY:
-                limits = limits._replace(min_area=math.ceil(_LED_AREA_FACTOR * limits.min_area))
-            tiles.append(tile._replace(limits=limits))
-        return tiles
+        return [self.make_tile(pyramid, layer) for layer in self._list_layers(pyramid)]
+
+    def make_tile(self, pyramid: Pyramid, layer: Layer) -> Tile:
+        tile = super().make_tile(pyramid, layer)
+        limits = tile.limits._replace(min_side=_MIN_SIDE, max_side=_MAX_SIDE)
+        if layer.bright and layer.octave >= 2 and layer.channel == GREY:
+            limits = limits._replace(min_area=math.ceil(_LED_AREA_FACTOR * limits.min_area))
+        return tile._replace(limits=limits)
 
     def find_regions(self, pyramid: Pyramid, tile: Tile) -> Regions:
-        (channel, octave, bright), columns, limits = tile
-        _, width, height, _ = pyramid.planes[channel, octave].item()
-        grey_spec = _COARSE_THRESHOLD if octave else _FINEST_THRESHOLD
-        spec = _HUE_THRESHOLD if channel == HUE else grey_spec
-        levels = allocate_levels((height, width), self._buffers)
+        (channel, octave, bright), columns, limits, row_count = tile
+        width = pyramid.planes[channel, octave].item()[1]
+        spec = _HUE_THRESHOLD if channel == HUE else _GREY_THRESHOLDS[min(octave, 2)]
+        levels = allocate_levels((row_count, width), self._buffers)
         gate.compute_gated_levels(
             *pyramid, (channel, octave, bright), (columns.start, columns.stop), spec[:], levels
         )

@@ -17,6 +17,10 @@ _OVERLAP = 16
 class SearchPart(NamedTuple):
     number: int = 0
     part_count: int = 1
+    is_halved: bool = False
+    """Whether to search only the finest layers, at half their resolution."""
+    row_fraction: float = 1.0
+    """Of the frame's height, from the top."""
 
 
 WHOLE_SEARCH = SearchPart()

@@ -8,13 +8,13 @@ from time import perf_counter
 import numpy as np
 
 from ...results import TextLine
-from ..detector import Analysis, Detector
+from ..detector import Detector
 from ..regions.schedule import WHOLE_SEARCH, SearchPart
+from ..timing import STAGE_NAMES
 from .following import MIN_SCORE, FollowedLines, compile_following_kernels, select_followed_lines
+from .schedule import SearchSchedule
 from .thumbnails import compare_planes, extract_detail, is_other_scene
 
-_NOMINAL_PERIOD_NS = 10**9 / 30
-"""`search.interval` counts frames of at most this period. A slower stream has fewer parts."""
 _MAX_FRAME_PERIOD_NS = 90_000_000
 """A longer step between stamps is a gap, or a frame rate at which lines move too far."""
 
@@ -26,9 +26,9 @@ class StreamSearch:
         self._detector = detector
         self._part_count = int(detector.config.search.interval) if detector.refits_boxes else 1
         self._min_score = min(MIN_SCORE, detector.config.verifier.threshold)
-        self.part = WHOLE_SEARCH
+        self.part: SearchPart | None = WHOLE_SEARCH
         """What the latest frame has searched."""
-        self._last_part = WHOLE_SEARCH
+        self.schedule = SearchSchedule(self._part_count)
         self._period_ns, self._origin = 0.0, (0, 0)
         self._followed: FollowedLines | None = None
         self._previous: tuple[tuple[int, ...], int | None, np.ndarray] | None = None
@@ -40,18 +40,20 @@ class StreamSearch:
         stamp_ns: int | None,
         frame_count: int,
         is_still: bool,
-    ) -> Analysis:
-        """Detect the lines of the uint8 `image`, `frame_count` frames after the previous one."""
+    ) -> tuple[list[TextLine], dict[str, float]]:
+        """The lines of the uint8 `image`, `frame_count` frames later, and each stage's seconds."""
         if self._part_count == 1 or is_still:
-            return self._detector.analyse(image)
-        frame = self._detector.prepare_frame(image)
-        self._origin = frame.origin
-        start, self.part, known_lines = perf_counter(), WHOLE_SEARCH, None
+            analysis = self._detector.analyse(image)
+            return analysis.lines, analysis.seconds
         if self._continues_stream(image.shape, thumbnail, stamp_ns, frame_count):
-            self.part = self._last_part = self._select_next_part()
-            known_lines = self._followed and self._followed.move_lines(frame.pyramid, frame_count)
+            self.part = self.schedule.select_next_part(image[..., 0].size, self._period_ns)
         else:
-            self._followed = None
+            self.part, self._followed = WHOLE_SEARCH, None
+        if not (self.part or self._followed):
+            return [], dict.fromkeys(STAGE_NAMES, 0.0)
+        frame = self._detector.prepare_frame(image)
+        start, self._origin = perf_counter(), frame.origin
+        known_lines = self._followed and self._followed.move_lines(frame.pyramid, frame_count)
         frame.timer.end_stage("verifier", start)
         analysis = self._detector.analyse_frame(frame, self.part, known_lines)
         start = perf_counter()
@@ -59,7 +61,7 @@ class StreamSearch:
             frame.pyramid, analysis, self._followed, self._min_score
         )
         analysis.seconds["verifier"] += perf_counter() - start
-        return analysis
+        return analysis.lines, analysis.seconds
 
     def discard_lines(self, lines: Sequence[TextLine]) -> None:
         """Stop following `lines`, which are from the latest result."""
@@ -70,13 +72,6 @@ class StreamSearch:
         if self._part_count > 1:
             frame = self._detector.prepare_frame(blank_image)
             compile_following_kernels(frame.pyramid, self._detector.analyse_frame(frame))
-
-    def _select_next_part(self) -> SearchPart:
-        number, part_count = self._last_part
-        if number + 1 < part_count:
-            return SearchPart(number + 1, part_count)
-        frames_per_cycle = round(self._part_count * _NOMINAL_PERIOD_NS / max(self._period_ns, 1))
-        return SearchPart(0, min(max(frames_per_cycle, 1), self._part_count))
 
     def _continues_stream(
         self, shape: tuple[int, ...], thumbnail: np.ndarray, stamp_ns: int | None, frame_count: int

@@ -21,13 +21,15 @@ class DiscFollower:
     def find_discs(
         self,
         image: np.ndarray,
+        row_count: int,
         time_s: float,
         is_forced: bool,
         select_discs: Callable[[list[Disc]], list[Disc]],
     ) -> list[Disc]:
-        """`select_discs` verifies the result of a whole search, which `is_forced` demands."""
+        """`select_discs` verifies a search of `row_count` rows, which `is_forced` demands."""
         if is_forced or time_s - self._search_time_s >= _SEARCH_PERIOD_S:
-            self._known, self._search_time_s = select_discs(find_discs(image)), time_s
+            row_count = max([row_count, *(int(x.y + 4 * x.radius) for x in self._known)])
+            self._known, self._search_time_s = select_discs(find_discs(image[:row_count])), time_s
             return list(self._known)
         discs: list[Disc] = []
         for index, known in enumerate(self._known):

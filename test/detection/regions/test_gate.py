@@ -33,7 +33,9 @@ def test_levels_match_the_definition_in_any_columns(seed):
     bright, threshold = bool(random.integers(2)), int(random.integers(1, 33))
     pyramid = build_pyramid(image[..., None], False, buffers)
     levels = allocate_levels(image.shape, buffers)
-    compute_gated_levels(*pyramid, (0, 0, bright), columns, (0.05, threshold, threshold), levels)
+    compute_gated_levels(
+        *pyramid, (0, 0, bright), columns, (0.05, threshold, threshold, 3.0), levels
+    )
     expected = compute_expected_levels(image[:, slice(*columns)].copy(), bright, threshold)
     assert (levels[:, 1:-1, 1:-1][..., slice(*columns)] == expected).all()
 

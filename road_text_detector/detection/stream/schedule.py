@@ -1,0 +1,56 @@
+"""Which part of the search each frame of a stream takes.
+
+Text crosses the image at a speed that grows with the square of its size, so small text needs a
+search less often than large text. Signs are rarely far below the horizon.
+"""
+
+from __future__ import annotations
+
+from ..regions.schedule import SearchPart
+
+_NOMINAL_PERIOD_NS = 10**9 / 30
+"""`search.interval` counts frames of at most this period. A slower stream has fewer in a cycle."""
+_MIN_HALVED_PIXELS = 400_000
+"""In a smaller frame, many signs never become large enough for half the resolution."""
+_SLOW_CYCLE_COUNT = 3
+"""The cycles over which a large frame's whole search is divided."""
+UPPER_FRACTION = 0.65
+_LOWER_CYCLE_COUNT = 4
+"""The rows below UPPER_FRACTION of a large frame are searched in one of this many cycles."""
+_LOW_SIGN_CYCLE_COUNT = 100
+"""After a sign in those rows, as with an inverted camera, they are searched in this many cycles."""
+
+
+class SearchSchedule:
+    def __init__(self, interval: int) -> None:
+        self._interval = interval
+        self._cycle = self._position = -1
+        self._length = 0
+        """The frames of the current cycle."""
+        self._last_low_cycle = -1
+        self.row_fraction = 1.0
+        """That of the current cycle."""
+
+    def include_lower_rows(self) -> None:
+        self._last_low_cycle = self._cycle + _LOW_SIGN_CYCLE_COUNT
+
+    def select_next_part(self, pixel_count: int, period_ns: float) -> SearchPart | None:
+        """None for a frame in which known lines are only followed."""
+        self._position += 1
+        if self._position >= self._length:
+            frame_count = round(self._interval * _NOMINAL_PERIOD_NS / max(period_ns, 1))
+            self._length = min(max(frame_count, 1), self._interval)
+            self._cycle, self._position = self._cycle + 1, 0
+        if pixel_count < _MIN_HALVED_PIXELS or self._length == 1:
+            self.row_fraction = 1.0
+            return SearchPart(self._position, self._length)
+        is_lower = (
+            self._cycle + 1
+        ) % _LOWER_CYCLE_COUNT == 0 or self._cycle <= self._last_low_cycle
+        self.row_fraction = 1.0 if is_lower else UPPER_FRACTION
+        if self._position == 0:
+            return SearchPart(is_halved=True, row_fraction=self.row_fraction)
+        if self._position == self._length // 2:
+            number = self._cycle % _SLOW_CYCLE_COUNT
+            return SearchPart(number, _SLOW_CYCLE_COUNT, row_fraction=self.row_fraction)
+        return None
