@@ -8,6 +8,8 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node, SetRemap
 
+from road_text_detector.ros.cameras import CAMERA_OPTION
+
 
 def generate_launch_description() -> LaunchDescription:
     # `--show-args` cannot resolve ThisLaunchFileDir, and would list no arguments.
@@ -16,6 +18,7 @@ def generate_launch_description() -> LaunchDescription:
         package="road_text_detector",
         executable="demo_camera",
         namespace=LaunchConfiguration("namespace"),
+        arguments=[[f"{CAMERA_OPTION}=", LaunchConfiguration("camera_topics")]],
         remappings=[("image", LaunchConfiguration("image_topic"))],
         output="screen",
     )

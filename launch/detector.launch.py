@@ -17,11 +17,13 @@ from launch.events.process import ProcessIO
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from road_text_detector.ros.cameras import CAMERA_OPTION
 from road_text_detector.ros.dds import get_profile_variables
 from road_text_detector.ros.launch_arguments import (
     ARGUMENTS,
     SUBSCRIBED_MESSAGE,
     get_parameter_file,
+    list_node_namespaces,
     make_playback_command,
     parse_flag,
     parse_settings,
@@ -31,7 +33,7 @@ PACKAGE = "road_text_detector"
 
 
 def create_playback_handler(detector: Node, command: list[str]) -> RegisterEventHandler:
-    """Run `command` once the node has subscribed. Kernel compilation can take 30 s before that."""
+    """Run `command` once the node has subscribed. It may compile kernels before that."""
     environment = get_profile_variables(os.environ)
     pending_actions = [ExecuteProcess(cmd=command, additional_env=environment, output="screen")]
 
@@ -53,11 +55,14 @@ def create_actions(context: LaunchContext) -> list[Action]:
         name: ParameterValue(value, value_type=type(value))
         for name, value in parse_settings(arguments).items()
     }
+    namespaces, camera_topics = list_node_namespaces(arguments), arguments["camera_topics"]
     detector = Node(
         package=PACKAGE,
         executable="detector_node",
-        name=PACKAGE,
+        # With a name, launch_ros would key the settings by it, and they would match no camera.
+        name=None if camera_topics else PACKAGE,
         namespace=arguments["namespace"],
+        arguments=[CAMERA_OPTION, camera_topics] if camera_topics else [],
         parameters=[
             get_parameter_file(arguments, config_directory / "detector.yaml"),
             settings | clock_parameters,
@@ -72,7 +77,7 @@ def create_actions(context: LaunchContext) -> list[Action]:
         viewer = Node(
             package="rviz2",
             executable="rviz2",
-            namespace=arguments["namespace"],
+            namespace=namespaces[0],
             arguments=["-d", str(config_directory / "detector.rviz")],
             parameters=[clock_parameters],
             remappings=[

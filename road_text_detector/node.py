@@ -6,7 +6,7 @@ from .ros.spin import run_node
 
 
 def main() -> int:
-    return run_node("detector_node", "DetectorNode")
+    return run_node("detector_node")
 
 
 if __name__ == "__main__":

@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import count
 
+from rclpy.context import Context
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from ..io.sensors.topics import ROLE_TYPES, Role
 from ..synthetic.drive import CAMERA_FRAME, FRAME_RATE, Drive
 from .messages import MESSAGE_TYPES, make_image_message
+from .qos import make_qos
 
 NODE_NAME = "demo_camera"
 
 
+def create_nodes(contexts: Sequence[Context]) -> list[DemoCamera]:
+    return list(map(DemoCamera, contexts))
+
+
 class DemoCamera(Node):
-    def __init__(self) -> None:
-        super().__init__(NODE_NAME)
+    def __init__(self, context: Context) -> None:
+        super().__init__(NODE_NAME, context=context)
         self._drive, self._indices = Drive(), count()
         self._publisher = self.create_publisher(Image, "image", 2)
         namespace = self.resolve_topic_name("image").rpartition("/")[0]
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        latched = make_qos(1, is_transient_local=True)
         topics: dict[Role, str] = {
             "camera_info": f"{namespace}/camera_info",
             "tf": "~/tf",  # not /tf, where the drive would disturb a robot's own frames

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
+from rclpy.context import Context
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
@@ -29,9 +31,20 @@ from .result_output import ResultOutput
 from .sensor_input import SensorInput
 
 
+def create_nodes(contexts: Sequence[Context]) -> list[DetectorNode]:
+    """No node subscribes until all are configured, since bag playback waits for the first."""
+    nodes = list(map(DetectorNode, contexts))
+    for node in nodes:
+        if node.get_parameter("node.autostart").value:
+            node.trigger_activate()
+    return nodes
+
+
 class DetectorNode(LifecycleNode):
-    def __init__(self) -> None:
-        super().__init__(NODE_NAME, automatically_declare_parameters_from_overrides=True)
+    def __init__(self, context: Context) -> None:
+        super().__init__(
+            NODE_NAME, context=context, automatically_declare_parameters_from_overrides=True
+        )
         reject_invalid_transitions(self)
         self._pipeline: Pipeline | None = None
         self._is_configured = False
@@ -59,7 +72,6 @@ class DetectorNode(LifecycleNode):
         if self._settings.config.node.autostart:
             self._build_pipeline()  # outside a transition, so that an error ends the process
             self.trigger_configure()
-            self.trigger_activate()
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
@@ -89,16 +101,17 @@ class DetectorNode(LifecycleNode):
     on_shutdown = on_cleanup
 
     def destroy_node(self) -> None:
+        self._input.destroy_subscriptions()
         self._queue.stop_worker()
         self._end_stream()
         super().destroy_node()
 
     def _build_pipeline(self) -> None:
         """Create the pipeline once. Later calls reconfigure it, so track ids stay unique."""
-        if self._pipeline:
-            self._pipeline.reconfigure(self._settings.config)
-        else:
+        if not self._pipeline:
             self._pipeline = Pipeline(self._settings.config, background_reading=True)
+        elif not self._is_configured:
+            self._pipeline.reconfigure(self._settings.config)
         self._is_configured = True
 
     def _apply_config(self, config: Config) -> None:

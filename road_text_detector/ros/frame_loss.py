@@ -22,7 +22,10 @@ class FrameLoss(NamedTuple):
 
 
 class LossEstimator:
-    """Assumes a constant frame rate, and uses the latest stamps in any order."""
+    """Assumes a constant frame rate, and uses the latest stamps in any order.
+
+    One thread may add stamps while another estimates.
+    """
 
     def __init__(self) -> None:
         self._stamps_ns: deque[int] = deque(maxlen=_WINDOW_SIZE)
@@ -33,7 +36,7 @@ class LossEstimator:
         self._stamps_ns.append(stamp_ns)
 
     def estimate_loss(self) -> FrameLoss:
-        intervals = np.diff(np.unique(self._stamps_ns))
+        intervals = np.diff(np.unique(self._stamps_ns.copy()))
         intervals = intervals[intervals <= _MAX_INTERVAL_NS]
         if len(intervals) < _MIN_INTERVAL_COUNT:
             return FrameLoss()

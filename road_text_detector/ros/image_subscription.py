@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ from typing import Any
 import numpy as np
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
 from ..errors import InputError
@@ -21,6 +21,8 @@ from ..io.messages.encodings import decode_message, get_stamp_ns
 from .diagnostics import Diagnostics
 from .frame_loss import LossEstimator
 from .input_selection import ImageTopic, SubscriptionSpec
+from .polling import ReceiverThread, create_polled_subscription, take_message
+from .qos import make_qos
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def import_message_type(topic: ImageTopic) -> Any:
 
 
 class ImageSubscription:
-    """Calls `on_frame` for each frame.
+    """Calls `on_frame` for each frame, on a thread of its own.
 
     Video is decoded here, before the frame queue, because a packet depends on earlier packets.
     """
@@ -62,30 +64,37 @@ class ImageSubscription:
     ) -> None:
         self.loss_estimator = LossEstimator()
         self._node, self._on_frame, self._diagnostics = node, on_frame, diagnostics
-        self._decoder = MessageDecoder()
-        qos = QoSProfile(depth=spec.depth)
-        if not spec.is_reliable:
-            qos.reliability = ReliabilityPolicy.BEST_EFFORT
-        if spec.is_transient_local:
-            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        self._subscription = node.create_subscription(
-            import_message_type(spec.topic), spec.topic.name, self._on_message, qos
-        )
+        self._decoder, self._decoder_lock = MessageDecoder(), threading.Lock()
         self.last_message_time = -np.inf  # time.monotonic()
+        qos = make_qos(spec.depth, spec.is_reliable, spec.is_transient_local)
+        self._subscription = create_polled_subscription(
+            node, import_message_type(spec.topic), spec.topic.name, qos
+        )
+        self._receiver = ReceiverThread(node, self._subscription, self._try_receive_message)
 
     def flush_decoder(self) -> None:
         """Emit the video frames that are buffered for reordering."""
-        self._emit_video_frames(self._decoder.flush)
+        with self._decoder_lock:
+            self._emit_video_frames(self._decoder.flush)
 
     def destroy(self) -> None:
+        self._receiver.stop()
         self._node.destroy_subscription(self._subscription)
+
+    def _try_receive_message(self) -> None:
+        try:
+            if message := take_message(self._subscription):
+                self._on_message(message)
+        except Exception as error:  # no message may terminate the thread
+            self._diagnostics.record_error(error)
 
     def _on_message(self, message: Any) -> None:
         self.last_message_time = time.monotonic()
         stamp_ns = get_stamp_ns(message)
         self.loss_estimator.add_stamp(stamp_ns)
         if is_video_message(message):
-            self._emit_video_frames(lambda: self._decoder.decode(message))
+            with self._decoder_lock:
+                self._emit_video_frames(lambda: self._decoder.decode(message))
         else:
             self._on_frame(InputFrame(message.header, stamp_ns, message, time.perf_counter()))
 

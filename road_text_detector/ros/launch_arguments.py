@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import difflib
+import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 
 from ..config import PRESET, SETTINGS, Config, Setting, Value
 from ..errors import InputError
+from .cameras import parse_camera_topics
 
 SUBSCRIBED_MESSAGE = "Listening on"
 """The start of the node's log message for a new subscription. Bag playback waits for it."""
@@ -18,6 +20,10 @@ _BOOLEANS = {"1": "true", "0": "false"}
 
 ARGUMENTS = {
     "image_topic": ("/camera/image_raw", "The camera's base topic, without /compressed."),
+    "camera_topics": (
+        "",
+        "Several cameras in one process, as NAMESPACE=TOPIC,... It replaces image_topic.",
+    ),
     "params_file": ("", "A parameter file. Empty selects config/detector.yaml."),
     "namespace": ("", "The node's namespace."),
     "bag": ("", "A bag to play once the node has subscribed."),
@@ -57,6 +63,12 @@ def _resembles_setting(name: str) -> bool:
     sections_with_key = [known for known in _SECTIONS if f"{known}.{key}" in SETTINGS]
     similar_sections = difflib.get_close_matches(section, sections_with_key, cutoff=0.75)
     return section in _SECTIONS or bool(similar_sections)
+
+
+def list_node_namespaces(arguments: Mapping[str, str]) -> list[str]:
+    """Return the namespace of each camera's node. Raises InputError for invalid `camera_topics`."""
+    parent, names = arguments["namespace"], parse_camera_topics(arguments["camera_topics"])
+    return [posixpath.join(parent, name) for name in names] or [parent]
 
 
 def get_parameter_file(arguments: Mapping[str, str], default_path: Path) -> Path:

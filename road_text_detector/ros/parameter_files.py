@@ -23,19 +23,32 @@ def add_namespaced_parameter_files(
 
     The copy has that position so that later files and `-p` arguments still override it. A file
     that also has a block for the fully qualified name distinguishes its nodes, and gets no copy.
+    rclpy may apply such a block after every `/**` block, so a later file's is copied to that name.
     """
-    name = _find_remapping(arguments, default_name, "__node", "__name") or default_name
-    namespace = _find_remapping(arguments, name, "__ns").strip("/")
+    name = _find_node_name(arguments, default_name)
+    namespace = find_namespace(arguments, default_name)
+    qualified_name, copy_key = f"{namespace}/{name}", "/**"
     result = list(arguments[:1])
     for index, (option, value) in enumerate(pairwise(arguments)):
         result.append(value)
         blocks = _read_blocks(Path(value)) if namespace and option == "--params-file" else {}
-        if name in blocks and f"{namespace}/{name}" not in blocks:
+        if qualified_name in blocks:
+            copy_key = f"/{qualified_name}"
+        elif name in blocks or ("**" in blocks and copy_key != "/**"):
             path = output_directory / f"{index}.yaml"
-            content = {"/**": {_BLOCK_KEY: _flatten_parameters(blocks[name])}}
-            path.write_text(yaml.safe_dump(content), "utf-8")
+            parameters = _flatten_parameters(blocks.get(name) or blocks["**"])
+            path.write_text(yaml.safe_dump({copy_key: {_BLOCK_KEY: parameters}}), "utf-8")
             result += ["--params-file", str(path)]
     return result
+
+
+def find_namespace(arguments: Sequence[str], default_name: str) -> str:
+    """Return the namespace that `arguments` give the node, without the leading slash."""
+    return _find_remapping(arguments, _find_node_name(arguments, default_name), "__ns").strip("/")
+
+
+def _find_node_name(arguments: Sequence[str], default_name: str) -> str:
+    return _find_remapping(arguments, default_name, "__node", "__name") or default_name
 
 
 def _find_remapping(arguments: Sequence[str], node_name: str, *keys: str) -> str:

@@ -7,12 +7,12 @@ import time
 from collections.abc import Sequence
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
 
-from ..io.messages.topics import RESULT_TOPICS, Topic, TopicWriter
+from ..io.messages.topics import RESULT_TOPICS, TopicWriter
 from ..results import FrameResult, SignEvent
 from .messages import MESSAGE_TYPES
+from .qos import make_qos
 
 _LIMIT_TIMEOUT_SECONDS = 3.0
 """Without a processed frame for this long, the vehicle may have passed a sign."""
@@ -24,7 +24,9 @@ class ResultOutput:
     def __init__(self, node: Node) -> None:
         self._clock = node.get_clock()
         self._publishers = {
-            name: node.create_publisher(message_type, f"~/{name}", _make_qos(topic))
+            name: node.create_publisher(
+                message_type, f"~/{name}", make_qos(topic.depth, True, topic.is_transient_local)
+            )
             for name, topic in RESULT_TOPICS.items()
             if (message_type := MESSAGE_TYPES.get(topic.type_name))
         }
@@ -71,9 +73,3 @@ class ResultOutput:
             RESULT_TOPICS[name].is_transient_local
             or self._publishers[name].get_subscription_count() > 0
         )
-
-
-def _make_qos(topic: Topic) -> QoSProfile:
-    policy = DurabilityPolicy
-    durability = policy.TRANSIENT_LOCAL if topic.is_transient_local else policy.VOLATILE
-    return QoSProfile(depth=topic.depth, durability=durability)

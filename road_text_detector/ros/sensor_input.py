@@ -9,14 +9,15 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from .. import config
 from ..io.sensors.state import SensorState
 from ..io.sensors.topics import ROLE_TYPES, TF_TYPE, Role, SensorTopics, select_sensor_topics
 from .messages import MESSAGE_TYPES
+from .polling import create_polled_subscription, take_message
+from .qos import make_qos
 
 _QUEUE_DEPTH = 1000
 _CHECK_INTERVAL_SECONDS = 1.0
@@ -32,20 +33,13 @@ class _Spec(NamedTuple):
     is_transient_local: bool
 
 
-class _PolledGroup(ReentrantCallbackGroup):
-    """The executor does not wait for the subscriptions of this group."""
-
-    def can_execute(self, entity: Any) -> bool:
-        return False
-
-
 class SensorInput:
     """Messages are taken in batches. rclpy's executor would spend over 1 ms on each of them."""
 
     def __init__(self, node: Node) -> None:
         self._node, self._image_topic = node, node.resolve_topic_name("image")
         self.state = SensorState(self._image_topic)
-        self._lock, self._callback_group = threading.Lock(), _PolledGroup()
+        self._lock = threading.Lock()
         self._subscriptions: dict[_Spec, Any] = {}
         self._used_topics: dict[Role, str] = {}
         self._logged_messages: set[str] = set()
@@ -62,10 +56,10 @@ class SensorInput:
         """Add the messages that have arrived to `state`. Any thread may call this."""
         with self._lock:
             for spec, subscription in self._subscriptions.items():
-                with subscription.handle:
-                    take = partial(subscription.handle.take_message, subscription.msg_type, False)
-                    for message, _ in islice(iter(take, None), _QUEUE_DEPTH):
-                        self.state.add_message(spec.role, message, time.time_ns())
+                for message in islice(
+                    iter(partial(take_message, subscription), None), _QUEUE_DEPTH
+                ):
+                    self.state.add_message(spec.role, message, time.time_ns())
 
     def destroy_subscriptions(self) -> None:
         with self._lock:
@@ -127,17 +121,9 @@ class SensorInput:
         ]
 
     def _subscribe(self, spec: _Spec) -> None:
-        qos = QoSProfile(depth=_QUEUE_DEPTH)
-        if not spec.is_reliable:
-            qos.reliability = ReliabilityPolicy.BEST_EFFORT
-        if spec.is_transient_local:
-            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        self._subscriptions[spec] = self._node.create_subscription(
-            MESSAGE_TYPES[ROLE_TYPES[spec.role]],
-            spec.topic,
-            lambda _: None,
-            qos,
-            callback_group=self._callback_group,
+        qos = make_qos(_QUEUE_DEPTH, spec.is_reliable, spec.is_transient_local)
+        self._subscriptions[spec] = create_polled_subscription(
+            self._node, MESSAGE_TYPES[ROLE_TYPES[spec.role]], spec.topic, qos
         )
         if spec.role not in self._used_topics:
             self._used_topics[spec.role] = spec.topic
