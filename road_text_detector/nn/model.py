@@ -14,6 +14,7 @@ import numpy as np
 
 from ..errors import InputError
 from .layers import Network
+from .sharing import share_by_path
 
 FORMAT_VERSION = 1
 FEATURE_VERSION = 1
@@ -93,7 +94,11 @@ def get_shipped_model_path(preset: str) -> Path:
 
 def load_model(path: str | Path, preset: str) -> Model:
     """Read a model for `preset`. An empty `path` selects the shipped model."""
-    path = Path(path).expanduser() if path else get_shipped_model_path(preset)
+    return _read_model(Path(path).expanduser() if path else get_shipped_model_path(preset), preset)
+
+
+@share_by_path
+def _read_model(path: Path, preset: str) -> Model:
     try:
         with path.open("rb") as file:
             if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > MAX_BYTES:

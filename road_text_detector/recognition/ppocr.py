@@ -13,6 +13,7 @@ import numpy as np
 
 from ..config import Reading
 from ..errors import InputError, make_missing_extra_error
+from ..nn.sharing import share_by_path
 from .ctc import Lattice, build_lattice
 from .ppocr_files import find_model_files
 
@@ -35,14 +36,8 @@ class PpocrRecogniser:
     def __init__(self, settings: Reading) -> None:
         onnxruntime = _import_onnxruntime()
         model_path, character_list_path = find_model_files(settings)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # crop widths vary
-        options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(
-                str(model_path), options, ["CPUExecutionProvider"]
-            )
+            self._session = _create_session(model_path, onnxruntime)
             class_count = self._run_model(np.zeros((self.INPUT_HEIGHT, 96), np.uint8)).shape[1]
             characters = _load_characters(self._session, character_list_path)
         except Exception as error:  # ONNX Runtime's errors have no narrower base class
@@ -98,6 +93,15 @@ def _import_onnxruntime() -> Any:
         raise InputError(f"PP-OCR: onnxruntime is installed but fails to import: {error}") from None
     onnxruntime.disable_telemetry_events()
     return onnxruntime
+
+
+@share_by_path
+def _create_session(model_path: Path, onnxruntime: Any) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # crop widths vary
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(str(model_path), options, ["CPUExecutionProvider"])
 
 
 def _load_characters(session: Any, character_list_path: Path | None) -> list[str]:
