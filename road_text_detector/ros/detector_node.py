@@ -17,6 +17,7 @@ from std_msgs.msg import Header
 
 from ..config import Config
 from ..io.settings import NODE_NAME
+from ..nn.sharing import enable_model_sharing
 from ..pipeline import Pipeline
 from ..results import FrameResult
 from ..visualization.overlay import draw_overlay
@@ -33,6 +34,7 @@ from .sensor_input import SensorInput
 
 def create_nodes(contexts: Sequence[Context]) -> list[DetectorNode]:
     """No node subscribes until all are configured, since bag playback waits for the first."""
+    enable_model_sharing()
     nodes = list(map(DetectorNode, contexts))
     for node in nodes:
         if node.get_parameter("node.autostart").value:

@@ -17,6 +17,7 @@ from road_text_detector.io.video.reader import VideoReader
 require_module("rclpy")
 
 from support.ros_nodes import START_TIMEOUT, get_box_corners, make_raw_message
+from vision_msgs.msg import Detection2DArray
 
 INSTALL_DIRECTORY = "install/road_text_detector"
 EXECUTABLE_DIRECTORY = f"{INSTALL_DIRECTORY}/lib/road_text_detector"
@@ -100,6 +101,20 @@ def test_launch_arguments_and_parameter_file_reach_the_node(harness, build_works
     result = harness.request_detections(harness.create_camera("front"), make_raw_message(image))
     assert compute_f_score(boxes, get_box_corners(result)) == 1
     assert (harness.get_parameter("mser.delta"), harness.get_parameter("roi.bottom")) == (2, 0.95)
+
+
+def test_launch_arguments_reach_each_of_several_cameras(harness, build_workspace):
+    pytest.importorskip("launch_ros")
+    arguments = [f"namespace:={harness.namespace}", "camera_topics:=front=image,rear=image"]
+    arguments += ["roi.bottom:=0.5"]
+    harness.start_process([*build_workspace(), *LAUNCH_COMMAND, "detector.launch.py", *arguments])
+    image, boxes = render_sign()
+    for name in ("front", "rear"):
+        topic = f"{name}/road_text_detector/detections"
+        harness.detections = harness.subscribe(Detection2DArray, topic)
+        camera = harness.create_camera(f"{name}/image")
+        result = harness.request_detections(camera, make_raw_message(image))
+        assert compute_f_score(boxes[:1], get_box_corners(result)) == 1
 
 
 def test_demo_launch_needs_no_data(harness, build_workspace):

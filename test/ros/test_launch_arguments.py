@@ -4,6 +4,7 @@ from road_text_detector import InputError
 from road_text_detector.ros.launch_arguments import (
     ARGUMENTS,
     get_parameter_file,
+    list_node_namespaces,
     make_playback_command,
     parse_flag,
     parse_settings,
@@ -29,6 +30,13 @@ def test_flags_accept_boolean_spellings_only():
     assert flags == [True] * 3 + [False] * 3
     with pytest.raises(InputError, match="rviz: expected true or false"):
         parse_flag({"rviz": "ture"}, "rviz")
+
+
+def test_camera_namespaces_are_below_the_namespace_argument():
+    arguments = DEFAULTS | {"camera_topics": "front=/cam0,rear=/cam1"}
+    assert list_node_namespaces(arguments) == ["front", "rear"]
+    assert list_node_namespaces(arguments | {"namespace": "/car"}) == ["/car/front", "/car/rear"]
+    assert list_node_namespaces(DEFAULTS | {"namespace": "car"}) == ["car"]
 
 
 def test_playback_publishes_the_clock_only_for_simulated_time(tmp_path):
