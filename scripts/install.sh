@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Install this package's dependencies, and build it and road_text_msgs, on a sourced ROS 2.
+# On a sourced ROS 2: install this package's dependencies, build it and road_text_msgs, and compile
+# its kernels.
 set -euo pipefail
 package=$(realpath "$(dirname "$0")/..")
 venv=$package/.venv-ros # setup.py refers to this path
@@ -18,6 +19,27 @@ exit_with_error() {
   echo "$1" >&2
   exit 1
 }
+
+# Usage: get_install_base COLCON_BUILD_ARGUMENT...
+get_install_base() {
+  local base=install
+  while (($#)); do
+    case $1 in
+      --install-base) base=$2 ;;
+      --install-base=*) base=${1#*=} ;;
+    esac
+    shift
+  done
+  echo "$base"
+}
+
+# Usage: compile_kernels INSTALL_BASE
+# numba caches by the source's path, so this must import the installed package and not the checkout.
+compile_kernels() (
+  set +u
+  cd / && . "$1/setup.bash" &&
+    "$venv/bin/python" -c 'import road_text_detector; road_text_detector.Pipeline()'
+)
 
 use_ppocr=false use_rosdep=true
 while (($#)); do
@@ -60,4 +82,9 @@ if [[ -d src && ! -e src/road_text_msgs ]]; then ln -sfr "$messages" src/road_te
 # PATH makes CMake generate the messages with ROS's interpreter, and not with pyenv's or conda's.
 PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv python -m colcon build --base-paths . "$messages" \
   --packages-up-to road_text_detector road_text_msgs "$@"
-echo "Installed. In each new shell, run: . $PWD/install/setup.bash"
+
+install_base=$(realpath "$(get_install_base "$@")")
+echo "Compiling the kernels, so that the first launch does not."
+compile_kernels "$install_base" ||
+  echo "The kernels were not compiled, so the node will compile them at its first start." >&2
+echo "Installed. In each new shell, run: . $install_base/setup.bash"

@@ -21,6 +21,7 @@ export PYTHONPATH=$workspace/ros/lib/python3.12/site-packages
 export PATH=$workspace/system/bin:$PATH:$workspace/ros/bin ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
 
 src/road_text_detector/scripts/install.sh --read --skip-rosdep
+touch installed
 
 "$package/.venv-ros/bin/python" - "$workspace/system" <<'PYTHON'
 import sys
@@ -39,3 +40,7 @@ set +u && . install/setup.bash && set -u
 executables=install/road_text_detector/lib/road_text_detector
 compare_detections "$executables/road-text"
 ${ISOLATE:-} "$system_python" "$root/test/install/verify_ros_workspace.py" install/road_text_detector
+
+# install.sh has compiled every kernel that the demo and the node use, and the rebuild kept them.
+late_kernels=$(find "$NUMBA_CACHE_DIR" -name '*.nbc' -newer installed)
+[ -z "$late_kernels" ] || { echo "Compiled after install.sh: $late_kernels" >&2 && exit 1; }
