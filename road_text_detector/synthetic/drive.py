@@ -19,10 +19,10 @@ LAP_FRAMES = 180
 CAMERA_FRAME, _VEHICLE_FRAME = "camera", "base_link"
 _ORIGIN_DEGREES, _AZIMUTH_DEGREES = (50.78, 7.18), 75.0
 """The latitude and the longitude of `odom`, and its x axis clockwise from north."""
-_OPTICAL_ROTATION = 0.5, -0.5, 0.5, -0.5
-_METRES_PER_FRAME = 1.0
-_LAP_METRES = LAP_FRAMES * _METRES_PER_FRAME
-_CAMERA_HEIGHT, _MIN_DEPTH, _MAX_DEPTH = 1.4, 5.0, 110.0
+OPTICAL_ROTATION = 0.5, -0.5, 0.5, -0.5
+METRES_PER_FRAME = 1.0
+LAP_METRES = LAP_FRAMES * METRES_PER_FRAME
+CAMERA_HEIGHT, _MIN_DEPTH, _MAX_DEPTH = 1.4, 5.0, 110.0
 TEXELS_PER_METRE = 90
 _ARROW_ROW_HEIGHT = 96
 _ARROW_OUTLINE = np.array([-42j, 28 - 6j, 9 - 6j, 9 + 42j, -9 + 42j, -9 - 6j, -28 - 6j])
@@ -123,6 +123,8 @@ def render_texture(sign: SignLayout) -> tuple[np.ndarray, list[np.ndarray]]:
 class Drive:
     """A periodic road. Frame `i + LAP_FRAMES` shows the signs of frame `i` with new ids."""
 
+    noise_sigma = 1.5
+
     def __init__(self, width: int = 1280, height: int = 720) -> None:
         self._size, self._focal_length = (width, height), 0.95 * width
         self._textures = [render_texture(sign) for sign in _SIGNS]
@@ -138,8 +140,8 @@ class Drive:
         """The messages that accompany frame `index`. The vehicle drives along x in `odom`."""
         from pyproj import Geod  # slow to import
 
-        distance = index * _METRES_PER_FRAME
-        pose, mount = ((distance, 0, 0), (0, 0, 0, 1)), ((0, 0, _CAMERA_HEIGHT), _OPTICAL_ROTATION)
+        distance = index * METRES_PER_FRAME
+        pose, mount = ((distance, 0, 0), (0, 0, 0, 1)), ((0, 0, CAMERA_HEIGHT), OPTICAL_ROTATION)
         messages: dict[Role, Any] = {
             "camera_info": make_camera_info(types, stamp, self.camera),
             "tf": make_tf_message(types, stamp, "odom", _VEHICLE_FRAME, *pose),
@@ -160,7 +162,23 @@ class Drive:
         return map(self.render_frame, range(count))
 
     def render_frame(self, index: int) -> tuple[np.ndarray, list[GroundTruthLine]]:
-        image, travelled = self._backdrop.copy(), index * _METRES_PER_FRAME
+        travelled = index * METRES_PER_FRAME
+        image = self._render_road(travelled)
+        lines = []
+        for sign_index, sign in sorted(
+            enumerate(_SIGNS), key=lambda s: -((s[1].z - travelled) % LAP_METRES)
+        ):
+            lap, z = divmod(sign.z - travelled, LAP_METRES)
+            if _MIN_DEPTH < z < _MAX_DEPTH:
+                first_id = 10 * (sign_index - int(lap) * len(_SIGNS))
+                boxes = zip(self._draw_sign(image, sign_index, z), sign.rows, strict=True)
+                lines += [GroundTruthLine(first_id + i, *line) for i, line in enumerate(boxes)]
+        lines.append(self._draw_vehicle(image, index))
+        visible = [x for x in lines if (x.polygon >= 0).all() and (x.polygon <= self._size).all()]
+        return add_noise(image, self.noise_sigma, index), visible
+
+    def _render_road(self, travelled: float) -> np.ndarray:
+        image = self._backdrop.copy()
         for z in np.arange(_MAX_DEPTH - travelled % 10, 3, -10):
             for x in (-1.8, 1.8):
                 self._fill_polygon(
@@ -169,23 +187,12 @@ class Drive:
         for z in np.arange(_MAX_DEPTH - travelled % 2, 3, -2):
             for x in (-6.2, 6.2):
                 self._draw_post(image, x, z, 0.7, 0.06)
-        lines = []
-        for sign_index, sign in sorted(
-            enumerate(_SIGNS), key=lambda s: -((s[1].z - travelled) % _LAP_METRES)
-        ):
-            lap, z = divmod(sign.z - travelled, _LAP_METRES)
-            if _MIN_DEPTH < z < _MAX_DEPTH:
-                first_id = 10 * (sign_index - int(lap) * len(_SIGNS))
-                boxes = zip(self._draw_sign(image, sign_index, z), sign.rows, strict=True)
-                lines += [GroundTruthLine(first_id + i, *line) for i, line in enumerate(boxes)]
-        lines.append(self._draw_vehicle(image, index))
-        visible = [x for x in lines if (x.polygon >= 0).all() and (x.polygon <= self._size).all()]
-        return add_noise(image, 1.5, index), visible
+        return image
 
     def _project_points(self, points: list[tuple[float, float, float]]) -> np.ndarray:
         x, y, z = np.array(points).T
         offset_x = self._focal_length * x / z
-        offset_y = self._focal_length * (_CAMERA_HEIGHT - y) / z
+        offset_y = self._focal_length * (CAMERA_HEIGHT - y) / z
         return np.c_[self._size[0] / 2 + offset_x, 0.6 * self._size[1] + offset_y]
 
     def _fill_polygon(self, image: np.ndarray, points: list, colour: Colour) -> None:
@@ -256,7 +263,6 @@ class Drive:
 
     def _draw_sign(self, image: np.ndarray, sign_index: int, z: float) -> list[np.ndarray]:
         sign, (texture, boxes) = _SIGNS[sign_index], self._textures[sign_index]
-        height_metres, width_metres = np.array(texture.shape[:2]) / TEXELS_PER_METRE
         if sign.elevation > 4:
             side, beam = np.copysign(7, sign.x), sign.elevation + 0.8
             self._draw_post(image, side, z, beam + 0.3, 0.15)
@@ -266,10 +272,22 @@ class Drive:
             self._fill_polygon(image, arm, _STEEL)
         else:
             self._draw_post(image, sign.x, z, sign.elevation + 0.2, 0.07)
-        (corner,) = self._project_points(
-            [(sign.x - width_metres / 2, sign.elevation + height_metres, z)]
-        )
-        zoom = self._focal_length / z / TEXELS_PER_METRE
+        corner, zoom = self._draw_texture(image, texture, sign.x, sign.elevation, z)
+        return [(corner + zoom * box).astype(np.float32) for box in boxes]
+
+    def _draw_texture(
+        self,
+        image: np.ndarray,
+        texture: np.ndarray,
+        x: float,
+        elevation: float,
+        z: float,
+        texels_per_metre: float = TEXELS_PER_METRE,
+    ) -> tuple[np.ndarray, float]:
+        """Blend a premultiplied BGRA `texture`. Return its top left corner and pixels per texel."""
+        height_metres, width_metres = np.array(texture.shape[:2]) / texels_per_metre
+        (corner,) = self._project_points([(x - width_metres / 2, elevation + height_metres, z)])
+        zoom = self._focal_length / z / texels_per_metre
         start = np.clip(corner, 0, self._size).astype(int)
         end = np.clip(corner + zoom * np.array(texture.shape[1::-1]) + 1, 0, self._size).astype(int)
         if (end > start).all():
@@ -278,7 +296,7 @@ class Drive:
             layer = cv2.warpAffine(blurred, matrix, (end - start).tolist())
             area = image[start[1] : end[1], start[0] : end[0]]
             area[:] = (area * (1 - layer[..., 3:] / np.float32(255)) + layer[..., :3]).clip(0, 255)
-        return [(corner + zoom * box).astype(np.float32) for box in boxes]
+        return corner, zoom
 
 
 _LANE_DASH_CORNERS = ((-0.08, 0), (0.08, 0), (0.08, 4), (-0.08, 4))
