@@ -84,7 +84,6 @@ PATH=$venv/bin:$PATH VIRTUAL_ENV=$venv python -m colcon build --base-paths . "$m
   --packages-up-to road_text_detector road_text_msgs "$@"
 
 install_base=$(realpath "$(get_install_base "$@")")
-echo "Compiling the kernels, so that the first launch does not."
 compile_kernels "$install_base" ||
   echo "The kernels were not compiled, so the node will compile them at its first start." >&2
 echo "Installed. In each new shell, run: . $install_base/setup.bash"

@@ -188,7 +188,7 @@ class ScenicDrive(Drive):
         ]
         for z, x, size, index in sorted(trees, reverse=True):
             if z > abs(x):
-                texture = self._tree_textures[index % _TREE_TEXTURE_COUNT].astype(np.float32)
+                texture: np.ndarray = self._tree_textures[index % _TREE_TEXTURE_COUNT].astype("f4")
                 while len(texture) > 3 * self._focal_length * size / z:
                     texture = cv2.pyrDown(texture)
                 haze = _HAZE_COLOUR * texture[..., 3:] / 255
