@@ -16,6 +16,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..process import configure_process
+from .allocator import retain_freed_buffers
 from .cameras import list_node_arguments
 from .dds import get_profile_variables, measure_receive_buffer_size
 from .parameter_files import add_namespaced_parameter_files
@@ -39,6 +40,7 @@ def run_node(module_name: str) -> int:
     # KeyboardInterrupt inside an import or numba's compiler would print a traceback.
     _set_stop_handler(lambda: os._exit(0))
     configure_process()
+    retain_freed_buffers()
     # Detection takes the GIL back after each kernel. By default it would wait up to 5 ms each
     # time that the executor or the reader runs Python.
     sys.setswitchinterval(2e-4)
