@@ -38,9 +38,9 @@ def read_video_frames(path: Path) -> Iterator[tuple[np.ndarray, int]]:
             yield from ((x.image, x.stamp_ns) for x in reader.read_frames("", frame_range))
 
 
-def generate_1080p_frames(clip_directory: Path) -> Iterator[np.ndarray]:
+def generate_1080p_frames(clip_directory: Path, pattern: str = "*.mp4") -> Iterator[np.ndarray]:
     """Yield the frames of every clip, scaled to a width of 1920 and cropped to 1080 rows."""
-    for path in sorted(clip_directory.glob("*.mp4")):
+    for path in sorted(clip_directory.glob(pattern)):
         for image, _ in read_video_frames(path):
             yield cv2.resize(image, (1920, len(image) * 1920 // image.shape[1]))[:1080]
 
