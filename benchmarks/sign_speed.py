@@ -2,42 +2,31 @@
 
 from __future__ import annotations
 
-import html
-import json
-import re
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from support.browser import dump_dom
+from support.browser import launch_browser
+from support.catalogues import make_sign, write_catalogue
 from support.scenes import render_small_print
 
-from road_text_detector import Config, Pipeline
+from road_text_detector import Config, Pipeline, Sign
 from road_text_detector.observer import FrameObserver
 from road_text_detector.synthetic.drive import Drive
-from road_text_detector.visualization.catalogue import CatalogueWriter
 
 from .common import ROAD_SETS, create_parser, format_table, load_images, read_video_frames
 
-_BROWSER_SCRIPT = """<script>onload = () => {
-  const timeAction = action => {
-    const start = performance.now();
-    action();
-    document.body.offsetHeight;
-    return Math.round(performance.now() - start);
-  };
-  const form = document.forms[0];
-  const search = query => () => {
-    form.query.value = query;
-    form.dispatchEvent(new Event("input"));
-  };
-  const sort = () => document.querySelector("th[data-key=text]").click();
-  const load = Math.round(performance.now());
-  document.title = JSON.stringify([load, ...[search("4"), search(""), sort].map(timeAction)]);
-}</script>"""
+_IS_USABLE = """() => document.querySelector("article img")?.naturalWidth"""
+_TIME_ACTION = """async ([name, value]) => {
+  const field = document.querySelector(`#filters [name=${name}]`), start = performance.now();
+  field.value = value;
+  field.dispatchEvent(new Event("input", {bubbles: true}));
+  await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
+  return Math.round(performance.now() - start);
+}"""
 
 
 def measure_overhead(frames: Iterable[np.ndarray]) -> list[str]:
@@ -55,26 +44,36 @@ def measure_overhead(frames: Iterable[np.ndarray]) -> list[str]:
     return [f"{total / detection:.2f}×" for total, detection in seconds]
 
 
-def measure_catalogue(image: np.ndarray, sign_count: int, directory: Path) -> list[object]:
+def generate_signs(image: np.ndarray, sign_count: int) -> Iterator[Sign]:
+    """Copies of the first sign in `image`, with distinct texts, images and positions."""
     observation = FrameObserver(Config(), with_images=True).observe_frame(image)
     sign = Pipeline().process_observation(observation, is_still=True).signs[0]
-    path = directory / "signs.html"
-    with path.open("w", encoding="utf-8") as page, (directory / "signs.csv").open("w") as table:
-        writer = CatalogueWriter(page, table)
-        for index in range(sign_count):
-            # Bytes after a JPEG's end make each image distinct, so that the browser shares none.
-            suffix = index.to_bytes(4, "big")
-            images = replace(
-                sign.images,
-                sign_jpeg=sign.images.sign_jpeg + suffix,
-                context_jpeg=sign.images.context_jpeg + suffix,
-            )
-            lines = [replace(sign.lines[0], text=f"Exit {index * 7919 % 997}", text_score=0.9)]
-            writer.add_sign("drive.mp4", replace(sign, id=index + 1, lines=lines, images=images))
-        writer.finish_page()
-        page.write(_BROWSER_SCRIPT)
-    title = re.search("<title>(.*)</title>", dump_dom(path, directory / "profile"))[1]
-    return [sign_count, f"{path.stat().st_size / 1e6:.0f}", *json.loads(html.unescape(title))]
+    for index in range(sign_count):
+        # Bytes after a JPEG's end make each image distinct, so that the browser shares none.
+        suffix = index.to_bytes(4, "big")
+        images = replace(
+            sign.images,
+            sign_jpeg=sign.images.sign_jpeg + suffix,
+            context_jpeg=sign.images.context_jpeg + suffix,
+        )
+        degrees = 50 + index % 71 / 1000, 7 + index / 50_000
+        yield make_sign(index + 1, f"Exit {index * 7919 % 997}", degrees=degrees, images=images)
+
+
+def measure_catalogue(image: np.ndarray, sign_count: int, directory: Path) -> list[object]:
+    """The page is usable when it shows its first image, and has then answered a search."""
+    path = write_catalogue(directory / "signs.html", generate_signs(image, sign_count))
+    with launch_browser() as browser:
+        page = browser.new_page()
+        page.goto(path.as_uri(), wait_until="commit")
+        page.wait_for_function(_IS_USABLE)
+        search_ms = page.evaluate(_TIME_ACTION, ["query", "4"])
+        usable_ms = page.evaluate("Math.round(performance.now())")
+        page.wait_for_load_state()
+        load_ms = page.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart")
+        times_ms = [page.evaluate(_TIME_ACTION, x) for x in (["query", ""], ["sort", "text"])]
+    megabytes = f"{path.stat().st_size / 1e6:.0f}"
+    return [sign_count, megabytes, usable_ms, round(load_ms), search_ms, *times_ms]
 
 
 if __name__ == "__main__":
@@ -94,4 +93,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as directory:
         image = load_images(data / "motorway-es/val")[0]
         rows = [measure_catalogue(image, count, Path(directory)) for count in (500, 5000)]
-    print(format_table(["Signs", "MB", "Load, ms", "Search, ms", "Clear, ms", "Sort, ms"], rows))
+    columns = [f"{name}, ms" for name in ("Usable", "Loaded", "Search", "Clear", "Sort")]
+    print(format_table(["Signs", "MB", *columns], rows))

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+from .enumerations import KINDS
 from .results import Sign
+
+KIND_NAMES = {
+    kind: "end of speed limit" if kind == "speed_limit_end" else kind.replace("_", " ")
+    for kind in KINDS
+}
 
 
 def format_quantity(value: float | None, unit: str | None) -> str:
@@ -13,8 +19,7 @@ def describe_meaning(sign: Sign) -> str:
     """One line, such as `speed limit 40 km/h (7-17h)`. Empty if the kind is unknown."""
     if sign.kind is None:
         return ""
-    name = "end of speed limit" if sign.kind == "speed_limit_end" else sign.kind.replace("_", " ")
-    parts = [f"{name} {format_quantity(sign.value, sign.unit)}".strip()]
+    parts = [f"{KIND_NAMES[sign.kind]} {format_quantity(sign.value, sign.unit)}".strip()]
     parts += [f"exit {sign.exit}"] if sign.exit else []
     parts += [f"in {sign.distance_m} m"] if sign.distance_m else []
     conditions = "; ".join(text or "unread condition" for text in sign.conditions or ())

@@ -40,6 +40,7 @@ _JSON: tuple[Format, ...] = ("frame", "record")
 _RECORD_AND_CSV: tuple[Format, ...] = ("record", "csv")
 _Polygon = Annotated[np.ndarray, Export(_JSON, digits=1)]
 _Metres = Annotated[float, Export(digits=2)]
+_SurveyMetres = Annotated[float | None, Export(("csv", "geojson"), digits=2)]
 _Degrees = Annotated[float, Export(digits=7)]  # about a centimetre
 
 
@@ -103,13 +104,27 @@ class TextLine:
 
 @dataclass(frozen=True, eq=False)
 class SignImages:
-    """JPEG images of a sign's best view."""
+    """JPEG images of one view of a sign. All geometry is in the pixels of that view's frame."""
 
     sign_jpeg: bytes
     context_jpeg: bytes
     """The downscaled frame, in which all text that is not on a sign is blurred."""
     frame_size: tuple[int, int]
     """The width and height of the original frame, in pixels."""
+    crop_box: tuple[int, int, int, int]
+    """The left, top, right and bottom of what `sign_jpeg` shows."""
+    sharpness: float
+    """Of the sign's lines. It is comparable only between views of one sign."""
+    blurred_boxes: np.ndarray
+    """Of the lines that are blurred: left, top, right and bottom in each row."""
+    panel_boxes: np.ndarray
+    """The same for every panel in the frame."""
+    frame: int = 0
+    """The most legible view, which may differ from `Sign.frame`. Tracking sets this field and
+    the following ones."""
+    outline: np.ndarray | None = None
+    line_polygons: list[np.ndarray | None] = field(default_factory=list)
+    """Of each of `Sign.lines`. None if the crop cuts that line, or if it is blurred."""
 
 
 @dataclass(frozen=True)
@@ -199,7 +214,7 @@ class Sign:
     """Only in the `ended` event of a located sign."""
     is_complete: Annotated[bool | None, Export(_JSON)] = None
     """False if the sign visibly has text that was not read. None if reading is disabled."""
-    position_failure: str | None = None
+    position_failure: Annotated[str | None, Export(("csv",))] = None
     """Only in an `ended` event: why there is no position, or with GPS no latitude."""
     kind: Annotated[Kind | None, Export()] = None
     value: Annotated[float | None, Export()] = None
@@ -212,8 +227,8 @@ class Sign:
     distance_m: Annotated[int | None, Export()] = None
     facing: Annotated[int | None, Export()] = None
     """The compass bearing of the sign's front, in degrees, if it has a latitude."""
-    width_m: float | None = None
-    height_m: float | None = None
+    width_m: _SurveyMetres = None
+    height_m: _SurveyMetres = None
     """The size of the outline's box. None without a position, or if the range is only assumed."""
     utc_time: Annotated[str | None, Export()] = None
     """Of the frame `frame`, in ISO 8601 with milliseconds and `Z`, if the input gives the time."""

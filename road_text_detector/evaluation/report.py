@@ -1,23 +1,27 @@
-"""An HTML report of false positives, and of missed labels with the stage that rejected them."""
+"""An HTML report of the frames with the most errors, and of the stage that rejected each label."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+import heapq
 from collections.abc import Sequence
 from itertools import compress
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..frame import convert_to_bgr
-from ..geometry import ConvexPolygons
+from ..geometry import Box, ConvexPolygons, warp_box
 from ..io.images.files import encode_image
 from ..io.labels import LabelledImage
+from ..io.labels.polygons import make_box
+from ..signs.images import encode_thumbnail
 from ..visualization.html import render_template
-from ..visualization.overlay import GREEN, GREY, RED, draw_boxes
 from .matching import DetectionMetrics, MatchScores
 
-_STAGE_DESCRIPTIONS = {
+_FALSE_POSITIVE = "false positive"
+_CAUSE_DESCRIPTIONS = {
+    _FALSE_POSITIVE: "a detection matches no label",
     "regions": "the label contains no region of character size",
     "characters": "the character classifier rejected all of its regions",
     "grouping": "no line proposal overlaps it",
@@ -25,7 +29,8 @@ _STAGE_DESCRIPTIONS = {
     "threshold": "a matching line scored below the threshold, or was suppressed by NMS",
     "detector": "missing from a results file, which does not record stages",
 }
-_MAX_FIGURES_PER_SECTION = 300
+_MAX_FRAME_COUNT, _MAX_CROPS_PER_FRAME = 300, 24
+_MAX_FRAME_SIDE, _CROP_SIZE, _JPEG_QUALITY = 1280, (300, 130), 80
 
 
 def _find_rejecting_stage(label: np.ndarray, boxes: dict[str, np.ndarray]) -> str:
@@ -53,13 +58,32 @@ def _find_rejecting_stage(label: np.ndarray, boxes: dict[str, np.ndarray]) -> st
     return "regions"
 
 
+class _Error(NamedTuple):
+    cause: str
+    """`_FALSE_POSITIVE`, or the stage that rejected a label."""
+    polygon: np.ndarray
+    text: str
+
+
+class _FrameErrors(NamedTuple):
+    name: str
+    size: tuple[int, int]
+    jpeg: bytes
+    layers: dict[str, list[np.ndarray]]
+    """The polygons of the labels, the ignored labels and the detections."""
+    errors: list[_Error]
+    crops: list[bytes]
+    """Of the first errors."""
+
+
 class Report:
-    """Collects crops of the errors, at most `_MAX_FIGURES_PER_SECTION` for each cause."""
+    """Keeps the `_MAX_FRAME_COUNT` frames that have the most errors, and counts all errors."""
 
     def __init__(self) -> None:
-        self.miss_counts = dict.fromkeys(_STAGE_DESCRIPTIONS, 0)
-        self._figures: dict[str, list[tuple[bytes, str]]] = defaultdict(list)
-        self._error_counts: Counter[str] = Counter()
+        self._cause_counts = dict.fromkeys(_CAUSE_DESCRIPTIONS, 0)
+        self._frames: list[tuple[tuple[int, int], _FrameErrors]] = []
+        """A heap, by error count. Of equal frames, the earlier one ranks higher."""
+        self._error_frame_count = 0
 
     def add_frame(
         self,
@@ -70,46 +94,52 @@ class Report:
         boxes: dict[str, np.ndarray] | None,
     ) -> None:
         labels = [label for label in frame.labels if not label.ignored]
+        errors = [
+            _Error(_find_rejecting_stage(x.polygon, boxes) if boxes else "detector", x.polygon, x.text)
+            for x in compress(labels, scores.labels == 0)
+        ]
+        errors += [_Error(_FALSE_POSITIVE, x, "") for x in compress(polygons, scores.detections == 0)]
+        for error in errors:
+            self._cause_counts[error.cause] += 1
+        self._error_frame_count += bool(errors)
+        rank, is_full = (len(errors), -self._error_frame_count), len(self._frames) == _MAX_FRAME_COUNT
+        if not errors or (is_full and rank < self._frames[0][0]):
+            return
         layers = {
-            GREY: [label.polygon for label in frame.labels if label.ignored],
-            GREEN: [label.polygon for label in labels],
-            RED: list(polygons),
+            "ignored": [label.polygon for label in frame.labels if label.ignored],
+            "label": [label.polygon for label in labels],
+            "detection": list(polygons),
         }
-        errors = [("False positives", p, "") for p in compress(polygons, scores.detections == 0)]
-        for label in compress(labels, scores.labels == 0):
-            stage = _find_rejecting_stage(label.polygon, boxes) if boxes else "detector"
-            self.miss_counts[stage] += 1
-            errors.append((f"Missed at: {stage}", label.polygon, label.text))
-        for heading, polygon, text in errors:
-            self._error_counts[heading] += 1
-            if len(self._figures[heading]) < _MAX_FIGURES_PER_SECTION:
-                jpeg = encode_image(_render_crop(image, polygon, layers), ".jpg")
-                self._figures[heading].append((jpeg, f"{frame.path.name} {text}"))
+        crops = [_encode_crop(image, error.polygon) for error in errors[:_MAX_CROPS_PER_FRAME]]
+        jpeg = encode_thumbnail(convert_to_bgr(image), _MAX_FRAME_SIDE, _JPEG_QUALITY)
+        item = _FrameErrors(str(frame.path), (image.shape[1], len(image)), jpeg, layers, errors, crops)
+        (heapq.heapreplace if is_full else heapq.heappush)(self._frames, (rank, item))
 
     def render_html(self, title: str, metrics: DetectionMetrics) -> str:
-        stages = [
-            (stage, count, _STAGE_DESCRIPTIONS[stage])
-            for stage, count in self.miss_counts.items()
-            if count or stage != "detector"
-        ]
-        sections = [
-            (heading, self._error_counts[heading], figures)
-            for heading, figures in sorted(self._figures.items(), reverse=True)
+        causes = [
+            (cause, count, _CAUSE_DESCRIPTIONS[cause])
+            for cause, count in self._cause_counts.items()
+            if count or cause != "detector"
         ]
         return render_template(
-            "error_report.html", title=title, metrics=metrics, stages=stages, sections=sections
+            "error_report.html",
+            title=title,
+            metrics=metrics,
+            causes=causes,
+            frames=[item for _, item in sorted(self._frames, reverse=True)],
+            error_frame_count=self._error_frame_count,
+            false_positive=_FALSE_POSITIVE,
+            get_crop_box=_get_crop_box,
         )
 
 
-def _render_crop(
-    image: np.ndarray, polygon: np.ndarray, layers: dict[tuple[int, int, int], list[np.ndarray]]
-) -> np.ndarray:
-    """Return a 300x130 crop centred on `polygon`, with the polygons of `layers` by colour."""
-    size = np.array([300, 130])
-    scale = min((size / (1.5 * np.ptp(polygon, axis=0) + 30)).min(), 3)
-    offset = size / 2 - scale * polygon.mean(axis=0)
-    matrix = np.c_[scale * np.eye(2), offset + (scale - 1) / 2]
-    canvas = convert_to_bgr(cv2.warpAffine(image, matrix, size.tolist()))
-    for colour, polygons in layers.items():
-        draw_boxes(canvas, [scale * p + offset for p in polygons], colour)
-    return canvas
+def _get_crop_box(polygon: np.ndarray) -> Box:
+    """A box around `polygon` with the aspect ratio of `_CROP_SIZE`, in the frame's pixels."""
+    scale = min((_CROP_SIZE / (1.5 * np.ptp(polygon, axis=0) + 30)).min(), 3)
+    centre, half_size = polygon.mean(axis=0), np.divide(_CROP_SIZE, 2 * scale)
+    return Box(*(centre - half_size), *(centre + half_size))
+
+
+def _encode_crop(image: np.ndarray, polygon: np.ndarray) -> bytes:
+    crop = warp_box(image, make_box(*_get_crop_box(polygon)), _CROP_SIZE, cv2.INTER_LINEAR)
+    return encode_image(convert_to_bgr(crop), ".jpg", _JPEG_QUALITY)

@@ -10,46 +10,58 @@ import numpy as np
 from ..frame import convert_to_bgr
 from ..geometry import Box
 from ..results import SignImages, TextLine
-from .panels.finder import Panel
+from .context import LineContext
+from .privacy import blur_other_text, get_window
 
-_MAX_SIGN_SIZE = (224, 128)
-_MAX_CONTEXT_SIZE = (320, 320)
-_SIGN_MARGIN = 0.08
+_MAX_SIGN_SIDE, _MAX_CONTEXT_SIDE = 640, 320
+_SIGN_MARGIN = 0.15
+_SHARPNESS_ROW_COUNT = 32
 
 
 def extract_sign_images(
-    image: np.ndarray, lines: Sequence[TextLine], panels: Sequence[Panel], shows_all_text: bool
+    image: np.ndarray, lines: Sequence[TextLine], context: LineContext, shows_all_text: bool
 ) -> list[SignImages]:
-    """The images of each of `panels`. The `lines` on none are blurred, unless `shows_all_text`."""
-    if not panels:
+    """The images of each of `context.panels`. Other text is blurred, unless `shows_all_text`."""
+    if not (panels := context.panels):
         return []
-    image, on_panel = convert_to_bgr(image), {i for panel in panels for i in panel.line_indices}
-    for index in () if shows_all_text else sorted(set(range(len(lines))) - on_panel):
-        box = Box.enclose_polygon(lines[index].polygon)
-        window = _get_window(image, box, 0.5 * min(box.width, box.height))
-        coarse = cv2.resize(window, (2, 2), interpolation=cv2.INTER_AREA)
-        window[:] = cv2.resize(coarse, window.shape[1::-1])
-    context_jpeg = _encode_thumbnail(image, _MAX_CONTEXT_SIZE, 55)
+    image, blurred_lines = convert_to_bgr(image), []
+    if not shows_all_text:
+        blurred_lines = blur_other_text(image, lines, panels, context.is_private)
+    context_jpeg = encode_thumbnail(image, _MAX_CONTEXT_SIDE, 55)
+    blurred_boxes = np.array([Box.enclose_polygon(x.polygon) for x in blurred_lines], np.float32)
     boxes = [Box.enclose_polygon(panel.polygon) for panel in panels]
-    windows = [_get_window(image, box, 2 + _SIGN_MARGIN * box.size) for box in boxes]
-    frame_size = image.shape[1], image.shape[0]
-    return [
-        SignImages(_encode_thumbnail(w, _MAX_SIGN_SIZE, 80), context_jpeg, frame_size)
-        for w in windows
-    ]
+    panel_boxes, images = np.array(boxes, np.float32), []
+    for panel, box in zip(panels, boxes, strict=True):
+        rows, columns = window = get_window(image, box, 2 + _SIGN_MARGIN * box.size)
+        sharpness = np.mean([_measure_sharpness(image, lines[i]) for i in panel.line_indices])
+        images.append(
+            SignImages(
+                encode_thumbnail(image[window], _MAX_SIGN_SIDE, 85), context_jpeg,
+                (image.shape[1], len(image)), (columns.start, rows.start, columns.stop, rows.stop),
+                float(sharpness), blurred_boxes, panel_boxes,
+            )
+        )  # fmt: skip
+    return images
 
 
-def _get_window(image: np.ndarray, box: Box, margin: float) -> np.ndarray:
-    """A view of `box` and its margin, of at least one pixel."""
-    top = min(max(int(box.top - margin), 0), image.shape[0] - 1)
-    left = min(max(int(box.left - margin), 0), image.shape[1] - 1)
-    return image[
-        top : max(int(box.bottom + margin), top) + 1, left : max(int(box.right + margin), left) + 1
-    ]
+def _measure_sharpness(image: np.ndarray, line: TextLine) -> float:
+    """The gradient energy of `line` at a fixed height, in the direction in which it is least.
+
+    That is the smaller eigenvalue of the structure tensor. Motion blur lowers it, as do low
+    contrast and low resolution.
+    """
+    crop = image[get_window(image, Box.enclose_polygon(line.polygon), 0)]
+    scale = _SHARPNESS_ROW_COUNT / min(crop.shape[:2])
+    grey = _resize_image(cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), scale)
+    gradients = np.array(cv2.spatialGradient(grey), np.float64).reshape(2, -1)
+    return max(float(np.linalg.eigvalsh(gradients @ gradients.T / grey.size)[0]), 0)
 
 
-def _encode_thumbnail(image: np.ndarray, max_size: tuple[int, int], quality: int) -> bytes:
-    scale = min(max_size[0] / image.shape[1], max_size[1] / image.shape[0], 1)
+def _resize_image(image: np.ndarray, scale: float) -> np.ndarray:
     size = max(round(scale * image.shape[1]), 1), max(round(scale * image.shape[0]), 1)
-    thumbnail = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+
+
+def encode_thumbnail(image: np.ndarray, max_side: int, quality: int) -> bytes:
+    thumbnail = _resize_image(image, min(max_side / max(image.shape[:2]), 1))
     return cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

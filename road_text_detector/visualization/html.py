@@ -6,10 +6,16 @@ import base64
 from functools import cache
 
 import jinja2
+from jinja2.utils import htmlsafe_json_dumps
 
 
-def _format_jpeg_url(jpeg: bytes) -> str:
+def format_jpeg_url(jpeg: bytes) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
+
+
+def format_json(value: object) -> str:
+    """JSON in ASCII that cannot end a script element."""
+    return htmlsafe_json_dumps(value, separators=(",", ":"))
 
 
 @cache
@@ -21,7 +27,8 @@ def _get_environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters["jpeg_url"] = _format_jpeg_url
+    environment.filters["jpeg_url"] = format_jpeg_url
+    environment.filters["json"] = format_json
     return environment
 
 

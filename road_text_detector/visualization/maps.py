@@ -1,4 +1,4 @@
-"""The catalogue's maps: routes and located signs as SVG, without map tiles."""
+"""The catalogue's maps: routes and located signs, projected to metres."""
 
 from __future__ import annotations
 
@@ -7,22 +7,18 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..descriptions import describe_sign
-from ..results import MapPoint, RoutePoint, Sign
-from .html import render_template
+from ..results import RoutePoint, Sign
 
 _METRES_PER_DEGREE = 111_195.0
 _MIN_ROUTE_STEP = 2.0
 _MAX_ROUTE_GAP_NS = 5 * 10**9
-_MIN_MARGIN = 15.0
-"""In metres."""
 _EARTH = "", ""
 """The key of the map that all sources with GPS share. Any other is a source and its fixed frame."""
 
 
 @dataclass
 class _Map:
-    """A point is x + yj in metres, with y downwards as in SVG."""
+    """A point is x + yj in metres, with y downwards."""
 
     routes: list[list[complex]] = field(default_factory=list)
     last_sample: tuple[str, int] | None = None
@@ -32,7 +28,7 @@ class _Map:
 class MapWriter:
     def __init__(self) -> None:
         self._maps: dict[tuple[str, str], _Map] = defaultdict(_Map)
-        self._points: dict[int, tuple[tuple[str, str], complex, MapPoint]] = {}
+        self._points: dict[int, tuple[tuple[str, str], complex]] = {}
         self._origin: tuple[float, float] | None = None
 
     def add_route_point(self, source: str, point: RoutePoint) -> None:
@@ -51,15 +47,14 @@ class MapWriter:
         else:
             key = source, point.position.frame_id
             centre = complex(point.position.x, -point.position.y)
-        self._points[point.id] = key, centre, point
+        self._points[point.id] = key, centre
 
-    def render_maps(self) -> str:
-        """One figure for each frame that has a located sign. Empty if there is none."""
-        markers = defaultdict(list)
-        for key, centre, point in self._points.values():
-            markers[key].append((centre, point))
-        figures = [self._make_figure(key, items) for key, items in sorted(markers.items())]
-        return render_template("catalogue_map.html", figures=figures) if figures else ""
+    def list_maps(self) -> list[dict[str, Any]]:
+        """The data of one map for each frame that has a located sign."""
+        points = defaultdict(list)
+        for point_id, (key, centre) in self._points.items():
+            points[key].append([point_id, *_list_coordinates(centre)])
+        return [self._make_map(key, items) for key, items in sorted(points.items())]
 
     def _project_point(self, latitude: float, longitude: float) -> complex:
         """Mercator's projection, scaled to metres at the first point."""
@@ -80,26 +75,19 @@ class MapWriter:
         elif abs(point - target.routes[-1][-1]) >= _MIN_ROUTE_STEP:
             target.routes[-1].append(point)
 
-    def _make_figure(
-        self, key: tuple[str, str], markers: list[tuple[complex, MapPoint]]
-    ) -> dict[str, Any]:
-        routes = self._maps[key].routes
-        points = [*(centre for centre, _ in markers), *(p for route in routes for p in route)]
-        xs, ys = [point.real for point in points], [point.imag for point in points]
-        # SVG has single precision, which is too little for the coordinates of a UTM frame.
-        corner, size = complex(min(xs), min(ys)), complex(max(xs) - min(xs), max(ys) - min(ys))
-        margin = max(_MIN_MARGIN, 0.08 * max(size.real, size.imag)) * (1 + 1j)
-        corner -= margin
+    def _make_map(self, key: tuple[str, str], points: list[list[float]]) -> dict[str, Any]:
+        """`world` is the centre and the side of the square that Web Mercator's tiles divide."""
+        world = None
+        if key == _EARTH and self._origin:
+            side = 360 * _METRES_PER_DEGREE * math.cos(math.radians(self._origin[0]))
+            world = [*_list_coordinates(self._project_point(0, 0)), side]
         return {
-            "caption": "North is up." if key == _EARTH else "{}, in {}: y is up.".format(*key),
-            "size": _format_point(size + 2 * margin),
-            "routes": [" ".join(_format_point(p - corner) for p in route) for route in routes],
-            "markers": [
-                (_format_point(centre - corner), point.id, describe_sign(point.sign))
-                for centre, point in markers
-            ],
+            "name": "GPS" if world else "{}, in {}".format(*key),
+            "routes": [list(map(_list_coordinates, route)) for route in self._maps[key].routes],
+            "points": points,
+            "world": world,
         }
 
 
-def _format_point(point: complex) -> str:
-    return f"{point.real:.1f},{point.imag:.1f}"
+def _list_coordinates(point: complex) -> list[float]:
+    return [round(point.real, 2), round(point.imag, 2)]

@@ -1,24 +1,22 @@
-"""Pages in headless Chromium."""
+"""The system's Chromium, driven by Playwright."""
 
-import os
 import shutil
-import subprocess
+from contextlib import contextmanager
 
-from support.requirements import require_dependency
-
-_FLAGS = (
-    "headless disable-gpu disable-quic no-first-run disable-background-networking "
-    "disable-component-update disable-sync dump-dom"
-)
+from support.requirements import require_dependency, require_module
 
 
-def dump_dom(page_path, profile_directory):
-    """Load the page, and return its HTML after its scripts have run."""
-    require_dependency(
-        browser := shutil.which("chromium") or shutil.which("google-chrome"), "Chromium"
-    )
-    flags = [*_FLAGS.split(), f"user-data-dir={profile_directory}"] + ["no-sandbox"] * (
-        os.geteuid() == 0
-    )
-    command = [browser, *(f"--{flag}" for flag in flags), page_path.as_uri()]
-    return subprocess.run(command, capture_output=True, timeout=120).stdout.decode()
+@contextmanager
+def launch_browser():
+    """No host name resolves in it, so a request that no test intercepts goes nowhere."""
+    path = shutil.which("chromium") or shutil.which("google-chrome")
+    require_dependency(path, "Chromium")
+    require_module("playwright")
+    from playwright.sync_api import sync_playwright
+
+    flags = ["--disable-gpu", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path, args=flags) as browser,
+    ):
+        yield browser

@@ -20,7 +20,8 @@ FULL_SIGN = replace(
 )  # fmt: skip
 LIMIT = SpeedLimit(60, "km/h", 7)
 _JPEG = cv2.imencode(".jpg", np.full((90, 160, 3), 99, np.uint8))[1].tobytes()
-IMAGES = SignImages(_JPEG, _JPEG, (160, 90))
+_BOXES = np.float32([(10, 10, 90, 80), (120, 10, 150, 30)])
+IMAGES = SignImages(_JPEG, _JPEG, (160, 90), (5, 5, 95, 85), 1, _BOXES[:0], _BOXES)
 
 
 def convert_to_record(value):

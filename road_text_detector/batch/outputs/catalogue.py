@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ...results import Sign
@@ -18,7 +18,7 @@ class CatalogueOutput(Output):
 
     def open_run(self, stack: ExitStack) -> None:
         page, table = (open_text_file(path, stack) for path in self.list_run_files())
-        self._writer = CatalogueWriter(page, table)
+        self._writer = stack.enter_context(closing(CatalogueWriter(page, table)))
 
     def write_sign(self, source: str, sign: Sign) -> None:
         self._writer.add_sign(source, sign)

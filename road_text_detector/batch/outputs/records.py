@@ -6,11 +6,10 @@ import json
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from ...io.outputs.jsonl import format_frame_row, serialize_sign
 from ...results import Sign
-from ...serialization import list_properties, serialize_result
+from ...survey.features import FeatureCollection
 from .base import Output, ProcessedFrame, Requirement, open_text_file
 
 
@@ -59,30 +58,12 @@ class GeoJsonOutput(TextFileOutput):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._features: dict[int, dict[str, Any]] = {}
+        self._collection = FeatureCollection()
 
     def write_sign(self, source: str, sign: Sign) -> None:
-        if not (point := sign.map_point) or not point.geo_position:
-            return
-        geo = serialize_result(point.geo_position, "record")
-        previous = self._features.get(point.id)
-        # The released keys come first. The sign's properties fill `arrows` and `score`.
-        properties = {
-            "text": point.text or None,
-            "arrows": None,
-            "score": None,
-            "std": geo["geo_std"],
-            "pass_count": point.pass_count,
-            "source": previous["properties"]["source"] if previous else source,
-        }
-        self._features[point.id] = {
-            "type": "Feature",
-            "id": point.id,
-            "geometry": {"type": "Point", "coordinates": [geo["longitude"], geo["latitude"]]},
-            "properties": properties | list_properties(point.sign),
-        }
+        self._collection.add_sign(source, sign)
 
     def finish_run(self) -> None:
-        rows = (json.dumps(feature, ensure_ascii=False) for feature in self._features.values())
+        rows = (json.dumps(x, ensure_ascii=False) for x in self._collection.features.values())
         self.file.write('{"type": "FeatureCollection", "features": [\n')
         self.file.write(",\n".join(rows) + "\n]}\n")

@@ -92,13 +92,9 @@ def make_snapshot(
         track.best_view if in_best_view else track.latest_view,
         policy.list_lines(track),
     )
-    to_view = track.latest_view.transform.invert().compose(view.transform)
-    states = [state for state in message.states.values() if state.is_text]
-    polygons = [
-        view.polygons[line] if line in view.polygons else to_view.transform_polygon(line.polygon)
-        for line, state in message.states.items()
-        if state.is_text
-    ]
+    reported = [line for line, state in message.states.items() if state.is_text]
+    states = [message.states[line] for line in reported]
+    polygons = view.locate_lines(reported, track.latest_view)
     arrows = track.arrows.list_arrows(view.transform)
     order, layout = arrange_sign(Box.enclose_polygon(view.outline), states, polygons, arrows)
     lines = [
@@ -110,11 +106,14 @@ def make_snapshot(
     ]  # fmt: skip
     first, last, text_lines = track.first, track.last, [x for x in all_lines if x.state.is_text]
     is_complete = all(x.text for x in lines) and are_all_read(message.states, text_lines)
+    images = None
+    if in_best_view:
+        images = track.image_selector.make_images([reported[i] for i in order], track.latest_view)
     sign = Sign(
         track.id, view.outline, compute_sign_score(message.states.values()), lines,
         list(dict.fromkeys(arrow.direction for arrow in layout.arrows)),
         view.frame, first.frame, last.frame, first.stamp_ns, last.stamp_ns,
-        view.images if in_best_view else None, is_complete=is_complete if policy.reading else None,
+        images, is_complete=is_complete if policy.reading else None,
     )  # fmt: skip
     detected = [
         LineSnapshot(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,23 +14,14 @@ from ...signs.panels.finder import Panel
 from ..clock import FrameInfo
 from ..lines.history import LineHistory, LineState, ReadingPolicy
 from .arrow_vote import ArrowVote
+from .image_selection import ImageSelector
 from .line_selection import is_overwritten
 from .sign_line import SignLine
+from .sign_view import SignView
 
 _MIN_REPEAT_IOU = 0.5
 _MAX_UNDETECTED_LINES = 24
 _MAX_ASPECT_CHANGE = 0.3
-
-
-class SignView(NamedTuple):
-    quality: float
-    frame: int
-    outline: np.ndarray
-    polygons: dict[SignLine, np.ndarray]
-    """Of the lines that are detected in it."""
-    transform: Similarity
-    """From the sign's first frame."""
-    images: SignImages | None
 
 
 class SignTrack:
@@ -52,9 +42,8 @@ class SignTrack:
         """The signs that have been directly below this one, and in how many frames."""
         self.message_count = 0
         """How often the text has been replaced, as on a variable-message sign."""
-        self.latest_view = self.best_view = SignView(
-            -1, info.frame, outline, {}, Similarity(), None
-        )
+        self.latest_view = self.best_view = SignView(-1, info.frame, outline, {}, Similarity())
+        self.image_selector = ImageSelector()
         self.box = Box.enclose_polygon(outline)
         self._row_count = self._change_count = 0
 
@@ -82,11 +71,14 @@ class SignTrack:
         if panel.is_outlined:
             self.arrows.add_view(panel.arrows, weight * min(box.size, 400), transform.invert())
         text_area = sum(line.box.area * line.state.line.score for line in self.visible)
-        quality = text_area * weight * (1 if panel.is_outlined else 0.5)
+        weight *= 1 if panel.is_outlined else 0.5
         polygons = {line: line.polygon for line in self.visible}
-        self.latest_view = SignView(quality, info.frame, outline, polygons, transform, images)
-        if quality > self.best_view.quality and (images or not self.best_view.images):
+        self.latest_view = SignView(text_area * weight, info.frame, outline, polygons, transform)
+        if self.latest_view.quality > self.best_view.quality:
             self.best_view = self.latest_view
+        if images:
+            quality = images.sharpness * math.sqrt(text_area) * weight
+            self.image_selector.offer_images(images, quality, self.latest_view, self.lines.values())
 
     def add_rows(self, rows: Sequence[LineObservation], reading: ReadingPolicy | None) -> None:
         """Add and read the `rows` that a second search has found in this frame."""
@@ -159,6 +151,7 @@ class SignTrack:
                 self.best_view._replace(quality=-1),
                 self.message_count + 1,
             )
+            self.image_selector.expire_images()
         self._change_count = sum(line.state.change_count for line in self.lines.values())
 
 
