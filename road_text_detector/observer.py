@@ -75,7 +75,7 @@ class FrameObserver:
             state.search.discard_lines([item.line for item in items if item.is_non_text])
             panels, rows = context.panels, self._find_missed_rows(image, lines, context, state)
             if self._with_images:
-                images = extract_sign_images(image, lines, panels, self._config.reading.plates)
+                images = extract_sign_images(image, lines, context, self._config.reading.plates)
         seconds = analysis.seconds | {"signs": time.perf_counter() - start}
         return FrameObservation(
             image.shape[1], len(image), stamp_ns, thumbnail, items, panels, images, seconds, rows
