@@ -7,10 +7,14 @@ from road_text_detector import Detector
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """One xdist worker runs a whole file, for its fixtures, and all ROS tests, which share /tf."""
+    """One xdist worker runs a whole file, for its fixtures, or a directory that shares state.
+
+    The ROS tests share /tf, and the tests of pages share a browser.
+    """
     config.addinivalue_line("markers", "xdist_group")
     for item in items:
-        group = "ros" if item.path.parent.name == "ros" else item.path.stem
+        directory_name = item.path.parent.name
+        group = directory_name if directory_name in ("ros", "visualization") else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
 
 

@@ -134,6 +134,6 @@ def test_demo_writes_its_outputs(tmp_path):
     assert call_cli("demo", tmp_path).returncode == 0
     assert cv2.VideoCapture(str(tmp_path / "overlay.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 180
     assert cv2.imread(str(tmp_path / "picture.jpg")).shape == (720, 1280, 3)
-    assert 13 <= (tmp_path / "signs.html").read_text().count("<img") <= 30
+    assert 13 <= (tmp_path / "signs.html").read_text().count("data:image/jpeg") <= 30
     features = json.loads((tmp_path / "signs.geojson").read_text())["features"]
-    assert (tmp_path / "signs.html").read_text().count("<circle") == len(features) >= 6
+    assert (tmp_path / "signs.html").read_text().count('"type":"Feature"') == len(features) >= 6
