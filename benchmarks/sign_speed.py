@@ -45,9 +45,10 @@ def measure_overhead(frames: Iterable[np.ndarray]) -> list[str]:
 
 
 def generate_signs(image: np.ndarray, sign_count: int) -> Iterator[Sign]:
-    """Copies of the first sign in `image`, with distinct texts, images and positions."""
+    """Copies of the largest sign in `image`, with distinct texts, images and positions."""
     observation = FrameObserver(Config(), with_images=True).observe_frame(image)
-    sign = Pipeline().process_observation(observation, is_still=True).signs[0]
+    signs = Pipeline().process_observation(observation, is_still=True).signs
+    sign = max(signs, key=lambda x: len(x.images.sign_jpeg))
     for index in range(sign_count):
         # Bytes after a JPEG's end make each image distinct, so that the browser shares none.
         suffix = index.to_bytes(4, "big")

@@ -14,6 +14,7 @@ from ..frame import convert_to_bgr
 from ..geometry import Box, ConvexPolygons, warp_box
 from ..io.images.files import encode_image
 from ..io.labels import LabelledImage
+from ..io.labels.label import UNTRANSCRIBED
 from ..io.labels.polygons import make_box
 from ..signs.images import encode_thumbnail
 from ..visualization.html import render_template
@@ -94,15 +95,18 @@ class Report:
         boxes: dict[str, np.ndarray] | None,
     ) -> None:
         labels = [label for label in frame.labels if not label.ignored]
-        errors = [
-            _Error(_find_rejecting_stage(x.polygon, boxes) if boxes else "detector", x.polygon, x.text)
-            for x in compress(labels, scores.labels == 0)
-        ]
-        errors += [_Error(_FALSE_POSITIVE, x, "") for x in compress(polygons, scores.detections == 0)]
+        errors = []
+        for label in compress(labels, scores.labels == 0):
+            stage = _find_rejecting_stage(label.polygon, boxes) if boxes else "detector"
+            text = "" if label.text == UNTRANSCRIBED else label.text
+            errors.append(_Error(stage, label.polygon, text))
+        for polygon in compress(polygons, scores.detections == 0):
+            errors.append(_Error(_FALSE_POSITIVE, polygon, ""))
         for error in errors:
             self._cause_counts[error.cause] += 1
         self._error_frame_count += bool(errors)
-        rank, is_full = (len(errors), -self._error_frame_count), len(self._frames) == _MAX_FRAME_COUNT
+        rank = len(errors), -self._error_frame_count
+        is_full = len(self._frames) == _MAX_FRAME_COUNT
         if not errors or (is_full and rank < self._frames[0][0]):
             return
         layers = {
@@ -112,7 +116,9 @@ class Report:
         }
         crops = [_encode_crop(image, error.polygon) for error in errors[:_MAX_CROPS_PER_FRAME]]
         jpeg = encode_thumbnail(convert_to_bgr(image), _MAX_FRAME_SIDE, _JPEG_QUALITY)
-        item = _FrameErrors(str(frame.path), (image.shape[1], len(image)), jpeg, layers, errors, crops)
+        item = _FrameErrors(
+            str(frame.path), (image.shape[1], len(image)), jpeg, layers, errors, crops
+        )
         (heapq.heapreplace if is_full else heapq.heappush)(self._frames, (rank, item))
 
     def render_html(self, title: str, metrics: DetectionMetrics) -> str:

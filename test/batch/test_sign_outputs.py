@@ -80,7 +80,7 @@ def test_each_sign_is_one_record_and_one_catalogue_entry(video, outputs):
             "Wangen",
             "Exit 7",
         ]
-    assert outputs.catalogue.read_text("utf-8").count("<img") == 6
+    assert outputs.catalogue.read_text("utf-8").count("data:image/jpeg") == 6
 
 
 def test_bag_holds_the_signs_of_each_frame_and_the_events(outputs):
@@ -158,7 +158,7 @@ def test_plate_is_not_read_listed_or_stored_by_default(plate_scene, tmp_path):
     observation = FrameObserver(config).observe_frame(image)
     assert [x.crop for x in observation.lines if x.line.centre[1] > polygon[0, 1]] == [None]
 
-    jpeg = base64.b64decode(re.findall(r"base64,([^\"]+)", outputs.catalogue.read_text("utf-8"))[1])
+    jpeg = base64.b64decode(re.findall(r"base64,(\S+)", outputs.catalogue.read_text("utf-8"))[1])
     context = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
     original = cv2.resize(image[..., 1], context.shape[::-1], interpolation=cv2.INTER_AREA)
     left, top, width, height = cv2.boundingRect(polygon * np.float32(context.shape[1] / 1920))

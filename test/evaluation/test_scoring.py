@@ -1,4 +1,5 @@
 import json
+import re
 import runpy
 import subprocess
 import sys
@@ -85,7 +86,9 @@ def test_evaluate_command_equals_the_reference_scorer_and_reports_misses(tmp_pat
     assert float(output.split()[2][2:]) == pytest.approx(float(reference.split()[2][2:]), abs=0.005)
     assert "\npanels: F=" in output and "\nreading: correct=0.8" in output
     page = (tmp_path / "report.html").read_text()
-    assert "Missed at: verifier" in page and "False positives" in page and "data:image/jpeg" in page
+    assert (
+        "Missed at: verifier" in page and ". False positive" in page and "data:image/jpeg" in page
+    )
 
     results.write_text(json.dumps({"source": "es_a002.jpg", "detections": [{}]}))
     assert (
@@ -94,16 +97,17 @@ def test_evaluate_command_equals_the_reference_scorer_and_reports_misses(tmp_pat
     )
 
 
-def test_report_states_how_many_crops_it_omits(tmp_path):
-    frame = LabelledImage(tmp_path / "a.jpg", [Label(make_box(0, 0, 40, 10), "a")])
-    polygons, report = [make_box(0, 30, 40, 40)] * 2, Report()
-    scores = match_detections(frame.labels, polygons, "lines")
-    for _ in range(151):
+def test_report_counts_all_errors_and_keeps_the_worst_frames(tmp_path):
+    labels, report = [Label(make_box(0, 0, 40, 10), "a")], Report()
+    for index in range(302):
+        frame = LabelledImage(tmp_path / f"{index}.jpg", labels)
+        polygons = [make_box(0, 30, 40, 40)] * (2 if index == 301 else 0)
+        scores = match_detections(labels, polygons, "lines")
         report.add_frame(frame, np.zeros((50, 50, 3), np.uint8), polygons, scores, None)
     page = report.render_html("errors", DetectionMetrics())
-    assert page.count("<figure>") == 300 + 151
-    assert "<h2>False positives (302)</h2>" in page and "<h2>Missed at: detector (151)</h2>" in page
-    assert page.count("Only the first") == page.count("Only the first 300 of 302 are shown") == 1
+    assert re.findall(r"(\d+)\.jpg</small>", page) == ["301", *map(str, range(299))]
+    assert "<td>false positive</td><td>2</td>" in page and "<td>detector</td><td>302</td>" in page
+    assert "Frames with errors: 302" in page and "Only the 300 with the most" in page
 
 
 def test_results_are_matched_by_directory_if_stems_are_equal(tmp_path):

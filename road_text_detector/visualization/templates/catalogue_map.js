@@ -138,7 +138,7 @@ class SignMap {
   addGestures() {
     const {viewport, view} = this, pointers = new Map();
     const getPixel = event => {
-      const {left, top} = viewport.getBoundingClientRect();
+      const {left, top} = find("canvas", viewport).getBoundingClientRect();
       return [event.clientX - left, event.clientY - top];
     };
     const measurePointers = () => {
