@@ -10,6 +10,7 @@ from ..results import Sign
 _NO_MOTION = "the input gives no camera position"
 _CALIBRATION_ADVICE = "For a video, pass --fov or --calibration. A bag needs a camera_info topic."
 _ADVICE = {
+    _NO_MOTION: "Positions need a video with a GPS track, a bag, or geotagged photos.",
     Failure.NO_CAMERA.value: f"{_CALIBRATION_ADVICE} A video without GPS also needs --gpx.",
     Failure.IMAGE_SIZE.value: _CALIBRATION_ADVICE,
     Failure.NO_POSES.value: "Pass the vehicle's track as --gpx.",

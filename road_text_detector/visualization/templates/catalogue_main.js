@@ -138,7 +138,7 @@ list.addEventListener("focusin", ({target}) => {
 });
 addEventListener("keydown", event => {
   if (event.ctrlKey || event.metaKey || event.altKey || find("#editor").open) return;
-  if (event.key === "Enter" && filterForm.contains(event.target) && event.target.matches("input")) {
+  if (event.key === "Enter" && filterForm.contains(event.target)) {
     event.preventDefault();
     return selectEntry(current, true);
   }
