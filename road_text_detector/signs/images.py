@@ -16,6 +16,7 @@ from .privacy import blur_other_text, get_window
 _MAX_SIGN_SIDE, _MAX_CONTEXT_SIDE = 640, 320
 _SIGN_MARGIN = 0.15
 _SHARPNESS_ROW_COUNT = 32
+_NOISE_STD = 5
 
 
 def extract_sign_images(
@@ -47,14 +48,15 @@ def extract_sign_images(
 def _measure_sharpness(image: np.ndarray, line: TextLine) -> float:
     """The gradient energy of `line` at a fixed height, in the direction in which it is least.
 
-    That is the smaller eigenvalue of the structure tensor. Motion blur lowers it, as do low
-    contrast and low resolution.
+    That is the smaller eigenvalue of the structure tensor. Motion blur and low resolution lower
+    it. It is divided by the contrast, on which it otherwise depends quadratically.
     """
     crop = image[get_window(image, Box.enclose_polygon(line.polygon), 0)]
     scale = _SHARPNESS_ROW_COUNT / min(crop.shape[:2])
     grey = _resize_image(cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), scale)
     gradients = np.array(cv2.spatialGradient(grey), np.float64).reshape(2, -1)
-    return max(float(np.linalg.eigvalsh(gradients @ gradients.T / grey.size)[0]), 0)
+    energy = max(np.linalg.eigvalsh(gradients @ gradients.T / grey.size)[0], 0)
+    return float(energy / (grey.std() + _NOISE_STD))
 
 
 def _resize_image(image: np.ndarray, scale: float) -> np.ndarray:
