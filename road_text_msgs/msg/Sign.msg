@@ -55,6 +55,8 @@ uint32 last_frame
 # The stamps of those frames, in nanoseconds.
 int64 first_stamp_ns
 int64 last_stamp_ns
+# The time of frame `frame` in ISO 8601, if the input gives it. Otherwise empty.
+string utc_time
 
 # It needs a calibration, and TF, odometry or GPS.
 Position position
