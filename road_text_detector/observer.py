@@ -17,6 +17,7 @@ from .detection.stream.search import StreamSearch
 from .detection.stream.thumbnails import compute_thumbnail
 from .frame import convert_to_8_bit, crop_to_roi
 from .nn.jit import log_compilation
+from .recognition.crops import LineCrop
 from .recognition.recogniser import load_built_in_recogniser
 from .results import TextLine
 from .signs.category.classifier import MODEL_NAME, SIGN_INDEX, CategoryClassifier
@@ -68,18 +69,24 @@ class FrameObserver:
         start = time.perf_counter()
         state.advance_time(stamp_ns)
         lines, discs = add_disc_proposals(detected, self._find_discs(image, state))
-        if state.search.part == WHOLE_SEARCH or not lines:
+        schedule = state.search.schedule
+        if state.search.part == WHOLE_SEARCH or schedule.is_sign_frame or not lines:
             state.contexts.discard_context()
         items, panels, images, rows = [], [], [], []
         if lines:
-            if not (context := state.contexts.pop_context(lines)):
+            context = state.contexts.pop_context(lines)
+            # Known lines are not read in the frames that search, which evens out the load.
+            is_reading = bool(self._recogniser) and not (context and schedule.is_alternating)
+            if not context:
                 context = self._contexts.find_context(image, lines, discs)
                 state.contexts.store_context(lines, context)
-            items = self._observe_lines(image, lines, discs, len(detected), context, state)
+            crops = self._extract_crops(image, lines, discs, context, is_reading)
+            items = self._observe_lines(image, lines, crops, len(detected), context, state)
             state.search.discard_lines([item.line for item in items if item.is_non_text])
             if _has_low_sign(items, len(image)):
-                state.search.schedule.include_lower_rows()
-            panels, rows = context.panels, self._find_missed_rows(image, lines, context, state)
+                schedule.include_lower_rows()
+            panels = context.panels
+            rows = self._find_missed_rows(image, lines, context, state) if is_reading else []
             if self._with_images:
                 images = extract_sign_images(image, lines, context, self._config.reading.plates)
         seconds["signs"] = time.perf_counter() - start
@@ -92,35 +99,47 @@ class FrameObserver:
         if not self._recogniser:
             return []
         text, (window, (left, top)) = self._config.text, crop_to_roi(image, self._config.roi)
-        is_forced = state.search.part == WHOLE_SEARCH
-        row_count = math.ceil(
-            len(window) * (1 if is_forced else state.search.schedule.row_fraction)
-        )
-        select = partial(self._contexts.select_discs, window)
-        discs = state.discs.find_discs(window, row_count, state.time_s, is_forced, select)
+        schedule, select = state.search.schedule, partial(self._contexts.select_discs, window)
+        is_whole = state.search.part == WHOLE_SEARCH
+        has_time = not (schedule.is_alternating and state.search.part)
+        if is_whole or (has_time and state.discs.is_search_due(state.time_s)):
+            row_count = math.ceil(len(window) * (1 if is_whole else schedule.row_fraction))
+            discs = state.discs.search_discs(window, row_count, state.time_s, select)
+        else:
+            discs = state.discs.follow_discs(window)
         return [
             disc._replace(x=disc.x + left, y=disc.y + top)
             for disc in discs
             if text.min_height <= disc.make_line().size[1] <= text.max_height
         ]
 
-    def _observe_lines(
+    def _extract_crops(
         self,
         image: np.ndarray,
         lines: list[TextLine],
         discs: list[Disc | None],
+        context: LineContext,
+        is_reading: bool,
+    ) -> dict[TextLine, LineCrop | None]:
+        """An entry for each line that may be read."""
+        return {
+            line: self._cropper.extract_crop(image, line, discs[index]) if is_reading else None
+            for index, line in enumerate(lines)
+            if self._cropper.may_read(context, index)
+        }
+
+    def _observe_lines(
+        self,
+        image: np.ndarray,
+        lines: list[TextLine],
+        crops: dict[TextLine, LineCrop | None],
         detected_count: int,
         context: LineContext,
         state: StreamState,
     ) -> list[LineObservation]:
         """Each line with its crop if it may be read, and otherwise with the recogniser's veto."""
-        crops, non_text = {}, []
+        non_text = []
         if self._recogniser:
-            crops = {
-                line: self._cropper.extract_crop(image, line, discs[index])
-                for index, line in enumerate(lines)
-                if self._cropper.may_read(context, index)
-            }
             unread, check = (
                 [x for x in lines if x not in crops],
                 partial(is_non_text, self._recogniser, image),
@@ -142,8 +161,6 @@ class FrameObserver:
     def _find_missed_rows(
         self, image: np.ndarray, lines: list[TextLine], context: LineContext, state: StreamState
     ) -> list[list[LineObservation]]:
-        if not self._recogniser:
-            return []
         due = state.panels.select_panels(context.list_sign_panels(), state.time_s)
         return [
             self._cropper.search_panel(image, panel, lines, context) if panel in due else []

@@ -8,6 +8,7 @@ and the category model verify.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -93,17 +94,20 @@ class Disc(NamedTuple):
         )
 
 
-def find_discs(image: np.ndarray) -> list[Disc]:
-    """The most distinct discs of a uint8 `image` of shape (height, width, channels)."""
+def find_discs(image: np.ndarray, types: Sequence[bool] = (False, True)) -> list[Disc]:
+    """The most distinct discs of a uint8 `image` of shape (height, width, channels).
+
+    `types` are the values of `Disc.is_struck` to search for.
+    """
     pixels = np.ascontiguousarray(image).reshape(len(image), -1)
     pixels.flags.writeable = False  # one compiled form then serves read-only input too
-    redness, brightness = _compute_planes(pixels, image.shape[1])
-    return _find_in_plane(redness, False, _MAX_RINGS) + _find_in_plane(
-        brightness, True, _MAX_STRUCK
-    )
+    planes = _compute_planes(pixels, image.shape[1])
+    return [
+        disc for is_struck in types for disc in _find_in_plane(planes[int(is_struck)], is_struck)
+    ]
 
 
-def _find_in_plane(plane: np.ndarray, is_struck: bool, max_count: int) -> list[Disc]:
+def _find_in_plane(plane: np.ndarray, is_struck: bool) -> list[Disc]:
     candidates = []
     for octave in range(_OCTAVE_COUNT):
         scale = 2 << octave
@@ -112,7 +116,7 @@ def _find_in_plane(plane: np.ndarray, is_struck: bool, max_count: int) -> list[D
         plane = _halve_plane(plane)
     discs: list[Disc] = []
     candidates.sort(key=lambda disc: -disc.score)
-    while candidates and len(discs) < max_count:
+    while candidates and len(discs) < (_MAX_STRUCK if is_struck else _MAX_RINGS):
         best = candidates[0]
         is_near = [
             abs(complex(c.x - best.x, c.y - best.y)) < max(best.radius, c.radius)
@@ -137,8 +141,8 @@ def follow_disc(image: np.ndarray, disc: Disc) -> Disc | None:
     """The nearest disc of the same type around `disc`, which is from an earlier frame."""
     reach = _REACH_RADII * disc.radius + _BORDER
     left, top = (max(int(value - reach), 0) for value in (disc.x, disc.y))
-    discs = find_discs(image[top : int(disc.y + reach), left : int(disc.x + reach)])
-    moved = (x._replace(x=x.x + left, y=x.y + top) for x in discs if x.is_struck == disc.is_struck)
+    window = image[top : int(disc.y + reach), left : int(disc.x + reach)]
+    moved = (x._replace(x=x.x + left, y=x.y + top) for x in find_discs(window, [disc.is_struck]))
     return min(moved, key=lambda x: math.dist(x[:2], disc[:2]), default=None)
 
 

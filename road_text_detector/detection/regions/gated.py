@@ -10,12 +10,14 @@ from .mser import Regions, allocate_levels, find_stable_regions
 from .pyramid import GREY, HUE, Pyramid
 
 _GREY_THRESHOLDS = (
-    gate.ThresholdSpec(pass_fraction=0.05, min_depth=4, max_depth=32, local_factor=3),
+    gate.ThresholdSpec(pass_fraction=0.05, min_depth=4, max_depth=32, local_factor=255),
     gate.ThresholdSpec(pass_fraction=0.08, min_depth=4, max_depth=32, local_factor=3),
     gate.ThresholdSpec(pass_fraction=0.12, min_depth=4, max_depth=28, local_factor=255),
 )
 """For octaves 0 and 1, and for the coarser ones."""
-_HUE_THRESHOLD = gate.ThresholdSpec(pass_fraction=0.02, min_depth=10, max_depth=20, local_factor=255)
+_HUE_THRESHOLD = gate.ThresholdSpec(
+    pass_fraction=0.02, min_depth=10, max_depth=20, local_factor=255
+)
 _MIN_SIDE, _MAX_SIDE = 6, 130
 _LED_OCTAVE = 3
 _LED_AREA_FACTOR = 0.5

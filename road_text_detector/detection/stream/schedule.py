@@ -30,6 +30,13 @@ class SearchSchedule:
         self._last_low_cycle = -1
         self.row_fraction = 1.0
         """That of the current cycle."""
+        self.is_alternating = False
+        """Whether only frames at even positions of the cycle have a search."""
+
+    @property
+    def is_sign_frame(self) -> bool:
+        """Whether the frame lies between searches, and so has time for the work on signs."""
+        return self.is_alternating and self._position % 2 == 1
 
     def include_lower_rows(self) -> None:
         self._last_low_cycle = self._cycle + _LOW_SIGN_CYCLE_COUNT
@@ -41,7 +48,9 @@ class SearchSchedule:
             frame_count = round(self._interval * _NOMINAL_PERIOD_NS / max(period_ns, 1))
             self._length = min(max(frame_count, 1), self._interval)
             self._cycle, self._position = self._cycle + 1, 0
-        if pixel_count < _MIN_HALVED_PIXELS or self._length == 1:
+        is_large = pixel_count >= _MIN_HALVED_PIXELS
+        self.is_alternating = is_large and self._length > 2
+        if not is_large or self._length == 1:
             self.row_fraction = 1.0
             return SearchPart(self._position, self._length)
         is_lower = (
@@ -50,7 +59,7 @@ class SearchSchedule:
         self.row_fraction = 1.0 if is_lower else UPPER_FRACTION
         if self._position == 0:
             return SearchPart(is_halved=True, row_fraction=self.row_fraction)
-        if self._position == self._length // 2:
+        if self._position == min(2, self._length - 1):
             number = self._cycle % _SLOW_CYCLE_COUNT
             return SearchPart(number, _SLOW_CYCLE_COUNT, row_fraction=self.row_fraction)
         return None

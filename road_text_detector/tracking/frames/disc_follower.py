@@ -18,19 +18,22 @@ class DiscFollower:
         self._known: list[Disc] = []
         self._search_time_s = -math.inf
 
-    def find_discs(
+    def is_search_due(self, time_s: float) -> bool:
+        return time_s - self._search_time_s >= _SEARCH_PERIOD_S
+
+    def search_discs(
         self,
         image: np.ndarray,
         row_count: int,
         time_s: float,
-        is_forced: bool,
         select_discs: Callable[[list[Disc]], list[Disc]],
     ) -> list[Disc]:
-        """`select_discs` verifies a search of `row_count` rows, which `is_forced` demands."""
-        if is_forced or time_s - self._search_time_s >= _SEARCH_PERIOD_S:
-            row_count = max([row_count, *(int(x.y + 4 * x.radius) for x in self._known)])
-            self._known, self._search_time_s = select_discs(find_discs(image[:row_count])), time_s
-            return list(self._known)
+        """Search `row_count` rows and those of the known discs. `select_discs` verifies them."""
+        row_count = max([row_count, *(int(x.y + 4 * x.radius) for x in self._known)])
+        self._known, self._search_time_s = select_discs(find_discs(image[:row_count])), time_s
+        return list(self._known)
+
+    def follow_discs(self, image: np.ndarray) -> list[Disc]:
         discs: list[Disc] = []
         for index, known in enumerate(self._known):
             disc = follow_disc(image, known)
