@@ -74,10 +74,8 @@ class FrameObserver:
             state.contexts.discard_context()
         items, panels, images, rows = [], [], [], []
         if lines:
-            context = state.contexts.pop_context(lines)
-            # Known lines are not read in the frames that search, which evens out the load.
-            is_reading = bool(self._recogniser) and not (context and schedule.is_alternating)
-            if not context:
+            is_reading = bool(self._recogniser) and state.search.has_spare_time
+            if not (context := state.contexts.pop_context(lines)):
                 context = self._contexts.find_context(image, lines, discs)
                 state.contexts.store_context(lines, context)
             crops = self._extract_crops(image, lines, discs, context, is_reading)
@@ -101,8 +99,7 @@ class FrameObserver:
         text, (window, (left, top)) = self._config.text, crop_to_roi(image, self._config.roi)
         schedule, select = state.search.schedule, partial(self._contexts.select_discs, window)
         is_whole = state.search.part == WHOLE_SEARCH
-        has_time = not (schedule.is_alternating and state.search.part)
-        if is_whole or (has_time and state.discs.is_search_due(state.time_s)):
+        if is_whole or (state.search.has_spare_time and state.discs.is_search_due(state.time_s)):
             row_count = math.ceil(len(window) * (1 if is_whole else schedule.row_fraction))
             discs = state.discs.search_discs(window, row_count, state.time_s, select)
         else:

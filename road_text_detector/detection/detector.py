@@ -104,11 +104,13 @@ class Detector:
         """Run stage 1, whose output `analyse` discards. Each item is valid until the next."""
         return self._region_finder.iterate_regions(self.prepare_frame(image).pyramid)
 
-    def prepare_frame(self, image: np.ndarray) -> PreparedFrame:
+    def prepare_frame(self, image: np.ndarray, row_fraction: float = 1.0) -> PreparedFrame:
+        """Use only the upper `row_fraction` of the ROI."""
         timer, start = StageTimer(), perf_counter()
         image, origin = crop_to_roi(convert_to_8_bit(image), self.config.roi)
         if min(image.shape[:2]) <= _MAX_CROP_SIDE:
             image, origin = add_background_border(image), (origin[0] - 1, origin[1] - 1)
+        image = image[: math.ceil(row_fraction * len(image))]
         pyramid = build_pyramid(
             image, self._region_finder.uses_hue, self._buffers, self._thread_pool
         )
@@ -153,7 +155,10 @@ class Detector:
                 layers = (tile.layer._replace(octave=octave) for tile in tiles[:2])
                 tiles = [self._region_finder.make_tile(pyramid, layer) for layer in layers]
             tiles = [
-                tile._replace(row_count=math.ceil(part.row_fraction * tile.row_count))
+                tile._replace(
+                    row_count=math.ceil(part.row_fraction * tile.row_count),
+                    has_local_threshold=part.has_local_threshold,
+                )
                 for tile in select_tiles(tiles, part)
             ]
             self._tile_cache[key] = tiles

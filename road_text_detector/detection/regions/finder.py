@@ -28,6 +28,7 @@ class Tile(NamedTuple):
     limits: RegionLimits
     row_count: int
     """From the top of the plane."""
+    has_local_threshold: bool = False
 
 
 class RegionFinder(ABC):

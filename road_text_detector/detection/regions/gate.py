@@ -44,7 +44,7 @@ class ThresholdSpec(NamedTuple):
     pass_fraction: float
     min_depth: int
     max_depth: int
-    local_factor: float
+    local_factor: float = 255.0
     """A block's threshold is at most this multiple of its mean depth. Foliage raises the plane's
     threshold above the contrast of a sign in a shadow."""
 

@@ -10,14 +10,15 @@ from .mser import Regions, allocate_levels, find_stable_regions
 from .pyramid import GREY, HUE, Pyramid
 
 _GREY_THRESHOLDS = (
-    gate.ThresholdSpec(pass_fraction=0.05, min_depth=4, max_depth=32, local_factor=255),
-    gate.ThresholdSpec(pass_fraction=0.08, min_depth=4, max_depth=32, local_factor=3),
-    gate.ThresholdSpec(pass_fraction=0.12, min_depth=4, max_depth=28, local_factor=255),
+    gate.ThresholdSpec(pass_fraction=0.05, min_depth=4, max_depth=32),
+    gate.ThresholdSpec(pass_fraction=0.08, min_depth=4, max_depth=32),
+    gate.ThresholdSpec(pass_fraction=0.12, min_depth=4, max_depth=28),
 )
 """For octaves 0 and 1, and for the coarser ones."""
 _HUE_THRESHOLD = gate.ThresholdSpec(
     pass_fraction=0.02, min_depth=10, max_depth=20, local_factor=255
 )
+_LOCAL_FACTOR = 3.0
 _MIN_SIDE, _MAX_SIDE = 6, 130
 _LED_OCTAVE = 3
 _LED_AREA_FACTOR = 0.5
@@ -42,9 +43,11 @@ class GatedRegionFinder(RegionFinder):
         return tile._replace(limits=limits)
 
     def find_regions(self, pyramid: Pyramid, tile: Tile) -> Regions:
-        (channel, octave, bright), columns, limits, row_count = tile
+        (channel, octave, bright), columns, limits, row_count, has_local_threshold = tile
         width = pyramid.planes[channel, octave].item()[1]
         spec = _HUE_THRESHOLD if channel == HUE else _GREY_THRESHOLDS[min(octave, 2)]
+        if has_local_threshold and channel == GREY and octave < 2:
+            spec = spec._replace(local_factor=_LOCAL_FACTOR)
         levels = allocate_levels((row_count, width), self._buffers)
         gate.compute_gated_levels(
             *pyramid, (channel, octave, bright), (columns.start, columns.stop), spec[:], levels

@@ -21,6 +21,8 @@ class SearchPart(NamedTuple):
     """Whether to search only the finest layers, at half their resolution."""
     row_fraction: float = 1.0
     """Of the frame's height, from the top."""
+    has_local_threshold: bool = False
+    """Whether the gate adapts to each block, which makes up for searching less often."""
 
 
 WHOLE_SEARCH = SearchPart()

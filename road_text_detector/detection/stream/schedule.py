@@ -57,9 +57,11 @@ class SearchSchedule:
             self._cycle + 1
         ) % _LOWER_CYCLE_COUNT == 0 or self._cycle <= self._last_low_cycle
         self.row_fraction = 1.0 if is_lower else UPPER_FRACTION
+        part = SearchPart(row_fraction=self.row_fraction, has_local_threshold=True)
         if self._position == 0:
-            return SearchPart(is_halved=True, row_fraction=self.row_fraction)
+            return part._replace(is_halved=True)
         if self._position == min(2, self._length - 1):
-            number = self._cycle % _SLOW_CYCLE_COUNT
-            return SearchPart(number, _SLOW_CYCLE_COUNT, row_fraction=self.row_fraction)
+            return part._replace(
+                number=self._cycle % _SLOW_CYCLE_COUNT, part_count=_SLOW_CYCLE_COUNT
+            )
         return None

@@ -15,6 +15,8 @@ from .following import MIN_SCORE, FollowedLines, compile_following_kernels, sele
 from .schedule import SearchSchedule
 from .thumbnails import compare_planes, extract_detail, is_other_scene
 
+_MARGIN = 4
+"""In line heights: a followed line's motion, and the context that the verifier samples."""
 _MAX_FRAME_PERIOD_NS = 90_000_000
 """A longer step between stamps is a gap, or a frame rate at which lines move too far."""
 
@@ -51,17 +53,25 @@ class StreamSearch:
             self.part, self._followed = WHOLE_SEARCH, None
         if not (self.part or self._followed):
             return [], dict.fromkeys(STAGE_NAMES, 0.0)
-        frame = self._detector.prepare_frame(image)
+        part, row_fraction = self.part, self._select_row_fraction(image)
+        if part and row_fraction < 1:
+            part = part._replace(row_fraction=1.0)
+        frame = self._detector.prepare_frame(image, row_fraction)
         start, self._origin = perf_counter(), frame.origin
         known_lines = self._followed and self._followed.move_lines(frame.pyramid, frame_count)
         frame.timer.end_stage("verifier", start)
-        analysis = self._detector.analyse_frame(frame, self.part, known_lines)
+        analysis = self._detector.analyse_frame(frame, part, known_lines)
         start = perf_counter()
         self._followed = select_followed_lines(
             frame.pyramid, analysis, self._followed, self._min_score
         )
         analysis.seconds["verifier"] += perf_counter() - start
         return analysis.lines, analysis.seconds
+
+    @property
+    def has_spare_time(self) -> bool:
+        """False if other frames of the cycle have no search, and so can take further work."""
+        return self.part in (None, WHOLE_SEARCH) or not self.schedule.is_alternating
 
     def discard_lines(self, lines: Sequence[TextLine]) -> None:
         """Stop following `lines`, which are from the latest result."""
@@ -72,6 +82,15 @@ class StreamSearch:
         if self._part_count > 1:
             frame = self._detector.prepare_frame(blank_image)
             compile_following_kernels(frame.pyramid, self._detector.analyse_frame(frame))
+
+    def _select_row_fraction(self, image: np.ndarray) -> float:
+        """The part of the ROI that the search and the followed lines need."""
+        fraction = (self.part or self.schedule).row_fraction
+        if fraction < 1 and self._followed:
+            rows, roi = self._followed.rows, self._detector.config.roi
+            bottom = (rows["y"] + rows["length"] / 2 + _MARGIN * rows["height"]).max()
+            return fraction if bottom < fraction * (roi.bottom - roi.top) * len(image) else 1.0
+        return fraction
 
     def _continues_stream(
         self, shape: tuple[int, ...], thumbnail: np.ndarray, stamp_ns: int | None, frame_count: int

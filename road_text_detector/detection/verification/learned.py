@@ -30,7 +30,7 @@ _ACCEPT_SCORE = 0.9
 """Proposals inside a line with at least this score, or inside a long one, are not refined."""
 _LINE_OFFSET, _CONFIRMATION_OFFSET = 1.7, 0.9
 """Subtracted from these networks' logits, to calibrate the scores. Fitted on the `val` splits."""
-_MIN_CANDIDATE_SCORE = 0.003
+_MIN_CANDIDATE_SCORE = 0.06
 _MIN_DUPLICATE_HEIGHT_RATIO = 0.9
 """A shield or disc and the text on it are both candidates."""
 _ASPECTS, _MARGINS = (1.6, 2.2), (0.11, 0.05)

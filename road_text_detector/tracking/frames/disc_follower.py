@@ -9,7 +9,7 @@ import numpy as np
 
 from ...signs.disc_search import Disc, find_discs, follow_disc
 
-_SEARCH_PERIOD_S = 0.29
+_SEARCH_PERIOD_S = 0.39
 """A disc is in view for seconds."""
 
 
