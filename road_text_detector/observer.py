@@ -17,7 +17,6 @@ from .detection.stream.search import StreamSearch
 from .detection.stream.thumbnails import compute_thumbnail
 from .frame import convert_to_8_bit, crop_to_roi
 from .nn.jit import log_compilation
-from .recognition.crops import LineCrop
 from .recognition.recogniser import load_built_in_recogniser
 from .results import TextLine
 from .signs.category.classifier import MODEL_NAME, SIGN_INDEX, CategoryClassifier
@@ -69,22 +68,18 @@ class FrameObserver:
         start = time.perf_counter()
         state.advance_time(stamp_ns)
         lines, discs = add_disc_proposals(detected, self._find_discs(image, state))
-        schedule = state.search.schedule
-        if state.search.part == WHOLE_SEARCH or schedule.is_sign_frame or not lines:
+        if state.search.part == WHOLE_SEARCH or not lines:
             state.contexts.discard_context()
         items, panels, images, rows = [], [], [], []
         if lines:
-            is_reading = bool(self._recogniser) and state.search.has_spare_time
             if not (context := state.contexts.pop_context(lines)):
                 context = self._contexts.find_context(image, lines, discs)
                 state.contexts.store_context(lines, context)
-            crops = self._extract_crops(image, lines, discs, context, is_reading)
-            items = self._observe_lines(image, lines, crops, len(detected), context, state)
+            items = self._observe_lines(image, lines, discs, len(detected), context, state)
             state.search.discard_lines([item.line for item in items if item.is_non_text])
             if _has_low_sign(items, len(image)):
-                schedule.include_lower_rows()
-            panels = context.panels
-            rows = self._find_missed_rows(image, lines, context, state) if is_reading else []
+                state.search.schedule.include_lower_rows()
+            panels, rows = context.panels, self._find_missed_rows(image, lines, context, state)
             if self._with_images:
                 images = extract_sign_images(image, lines, context, self._config.reading.plates)
         seconds["signs"] = time.perf_counter() - start
@@ -110,33 +105,23 @@ class FrameObserver:
             if text.min_height <= disc.make_line().size[1] <= text.max_height
         ]
 
-    def _extract_crops(
-        self,
-        image: np.ndarray,
-        lines: list[TextLine],
-        discs: list[Disc | None],
-        context: LineContext,
-        is_reading: bool,
-    ) -> dict[TextLine, LineCrop | None]:
-        """An entry for each line that may be read."""
-        return {
-            line: self._cropper.extract_crop(image, line, discs[index]) if is_reading else None
-            for index, line in enumerate(lines)
-            if self._cropper.may_read(context, index)
-        }
-
     def _observe_lines(
         self,
         image: np.ndarray,
         lines: list[TextLine],
-        crops: dict[TextLine, LineCrop | None],
+        discs: list[Disc | None],
         detected_count: int,
         context: LineContext,
         state: StreamState,
     ) -> list[LineObservation]:
         """Each line with its crop if it may be read, and otherwise with the recogniser's veto."""
-        non_text = []
+        crops, non_text = {}, []
         if self._recogniser:
+            crops = {
+                line: self._cropper.extract_crop(image, line, discs[index])
+                for index, line in enumerate(lines)
+                if self._cropper.may_read(context, index)
+            }
             unread, check = (
                 [x for x in lines if x not in crops],
                 partial(is_non_text, self._recogniser, image),
@@ -158,6 +143,8 @@ class FrameObserver:
     def _find_missed_rows(
         self, image: np.ndarray, lines: list[TextLine], context: LineContext, state: StreamState
     ) -> list[list[LineObservation]]:
+        if not self._recogniser:
+            return []
         due = state.panels.select_panels(context.list_sign_panels(), state.time_s)
         return [
             self._cropper.search_panel(image, panel, lines, context) if panel in due else []

@@ -30,13 +30,8 @@ class SearchSchedule:
         self._last_low_cycle = -1
         self.row_fraction = 1.0
         """That of the current cycle."""
-        self.is_alternating = False
-        """Whether only frames at even positions of the cycle have a search."""
-
-    @property
-    def is_sign_frame(self) -> bool:
-        """Whether the frame lies between searches, and so has time for the work on signs."""
-        return self.is_alternating and self._position % 2 == 1
+        self.has_idle_frames = False
+        """Whether some frames of the current cycle have no search."""
 
     def include_lower_rows(self) -> None:
         self._last_low_cycle = self._cycle + _LOW_SIGN_CYCLE_COUNT
@@ -49,7 +44,7 @@ class SearchSchedule:
             self._length = min(max(frame_count, 1), self._interval)
             self._cycle, self._position = self._cycle + 1, 0
         is_large = pixel_count >= _MIN_HALVED_PIXELS
-        self.is_alternating = is_large and self._length > 2
+        self.has_idle_frames = is_large and self._length > 2
         if not is_large or self._length == 1:
             self.row_fraction = 1.0
             return SearchPart(self._position, self._length)
@@ -60,7 +55,7 @@ class SearchSchedule:
         part = SearchPart(row_fraction=self.row_fraction, has_local_threshold=True)
         if self._position == 0:
             return part._replace(is_halved=True)
-        if self._position == min(2, self._length - 1):
+        if self._position == self._length // 2:
             return part._replace(
                 number=self._cycle % _SLOW_CYCLE_COUNT, part_count=_SLOW_CYCLE_COUNT
             )

@@ -71,7 +71,7 @@ class StreamSearch:
     @property
     def has_spare_time(self) -> bool:
         """False if other frames of the cycle have no search, and so can take further work."""
-        return self.part in (None, WHOLE_SEARCH) or not self.schedule.is_alternating
+        return self.part in (None, WHOLE_SEARCH) or not self.schedule.has_idle_frames
 
     def discard_lines(self, lines: Sequence[TextLine]) -> None:
         """Stop following `lines`, which are from the latest result."""
