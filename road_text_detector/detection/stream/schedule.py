@@ -10,8 +10,8 @@ from ..regions.schedule import SearchPart
 
 _NOMINAL_PERIOD_NS = 10**9 / 30
 """`search.interval` counts frames of at most this period. A slower stream has fewer in a cycle."""
-_MIN_HALVED_PIXELS = 400_000
-"""In a smaller frame, many signs never become large enough for half the resolution."""
+_MIN_HALVED_PIXELS = 800_000
+"""In a smaller frame, a small roadside sign leaves the view before half the resolution shows it."""
 _SLOW_CYCLE_COUNT = 3
 """The cycles over which a large frame's whole search is divided."""
 UPPER_FRACTION = 0.65
