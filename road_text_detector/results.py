@@ -217,6 +217,8 @@ class Sign:
     """The size of the outline's box. None without a position, or if the range is only assumed."""
     utc_time: Annotated[str | None, Export()] = None
     """Of the frame `frame`, in ISO 8601 with milliseconds and `Z`, if the input gives the time."""
+    source: str | None = None
+    """In a batch run, the file or bag to which the frame numbers and the stamps refer."""
 
     @property
     def text(self) -> str:

@@ -74,7 +74,7 @@ class Output:
         """Called before `write_frame`, and again with a source's last frame at its end."""
         for event in events:
             if event.kind == "ended" and not event.is_withdrawn:
-                self.write_sign(str(frame.plan.source.path), event.sign)
+                self.write_sign(event.sign.source or str(frame.plan.source.path), event.sign)
 
     def write_sign(self, source: str, sign: Sign) -> None:
         """Called once for each sign, when it has ended."""
