@@ -13,13 +13,16 @@ from .detection.detector import Detector
 from .io.lexicon import read_lexicon
 from .location.camera import CameraModel
 from .location.locator import SignLocator
+from .location.photos.poses import PhotoPoses
+from .location.photos.tracker import PhotoTracker
 from .location.poses import Pose, PoseBuffer
+from .location.sign_map import MapFunction
 from .meaning.interpretation import interpret_signs
 from .meaning.speed_limit import SpeedLimitTracker
 from .observer import FrameObserver
 from .recognition.line_reader import LineReader
 from .recognition.recogniser import create_recogniser
-from .results import FrameResult, SignEvent, TextLine
+from .results import FrameResult, Sign, SignEvent, TextLine
 from .signs.observations import FrameObservation
 from .tracking.lines.history import ReadingPolicy
 from .tracking.lines.line_tracker import LineTracker, TrackedFrame, read_still_lines
@@ -42,12 +45,7 @@ class Pipeline:
         """With `background_reading`, PP-OCR has its own thread and never delays a frame."""
         self._background_reading = background_reading
         self._lock = threading.RLock()
-        self._line_tracker, self._sign_tracker = LineTracker(), SignTracker()
-        self._locator, self._updates, self._limit = (
-            SignLocator(),
-            UpdateDetector(),
-            SpeedLimitTracker(),
-        )
+        self._create_stages(None)
         self._policy, self.config = SignPolicy((), None), Config()
         self.reconfigure(Config() if config is None else config)
 
@@ -99,6 +97,33 @@ class Pipeline:
                 return self._process_still(observation, frame or 0)
             return self._process_streamed(observation, frame, camera, pose)
 
+    def process_photo(
+        self,
+        observation: FrameObservation,
+        frame: int,
+        photo_index: int,
+        camera: CameraModel | None,
+        poses: PhotoPoses,
+    ) -> FrameResult:
+        """Process the next photo of `poses`. Its signs are matched with those of earlier photos."""
+        with self._lock:
+            lines = read_still_lines(observation, frame, self._policy.reading)
+            lines = lines._replace(info=poses.add_time(lines.info, photo_index))
+            tracked = self._sign_tracker.make_still_signs(lines, observation, self._policy)
+            tracked = interpret_signs(tracked, self.config)
+            tracked = self._photo_tracker.match_signs(tracked, lines, observation, camera, poses)
+            self._locator.start_frame(lines.info, camera, poses)
+            signs, events = self._locator.locate_signs(tracked)
+            events = self._updates.add_updates(signs, events)
+            return self._make_still_result(lines, observation, signs, events)
+
+    def restart(self, add_to_map: MapFunction | None = None) -> None:
+        """Discard every track and the map, and count ids from 1 again. The models stay loaded."""
+        with self._lock:
+            self._create_stages(add_to_map)
+            self._line_tracker.tracker.max_missed = self.config.tracking.max_missed
+            self._stream = self._observer.start_stream()
+
     def end_stream(self) -> list[SignEvent]:
         """End every track, and return the last events. The next frame starts a new stream."""
         with self._lock:
@@ -122,6 +147,11 @@ class Pipeline:
             self._line_tracker.tracker.max_missed = config.tracking.max_missed
             self._policy = SignPolicy(config.signs.categories, reading)
 
+    def _create_stages(self, add_to_map: MapFunction | None) -> None:
+        self._line_tracker, self._sign_tracker = LineTracker(), SignTracker()
+        self._photo_tracker, self._locator = PhotoTracker(), SignLocator(add_to_map)
+        self._updates, self._limit = UpdateDetector(), SpeedLimitTracker()
+
     def _process_streamed(
         self,
         observation: FrameObservation,
@@ -143,16 +173,28 @@ class Pipeline:
 
     def _end_signs(self) -> list[SignEvent]:
         tracked = interpret_signs(self._sign_tracker.end_tracks(self._policy), self.config)
+        tracked = tracked._replace(events=tracked.events + self._photo_tracker.end_tracks())
         return self._updates.add_updates(*self._locator.locate_signs(tracked))
 
     def _process_still(self, observation: FrameObservation, frame_number: int) -> FrameResult:
         frame = read_still_lines(observation, frame_number, self._policy.reading)
         tracked = self._sign_tracker.make_still_signs(frame, observation, self._policy)
         signs = [snapshot.sign for snapshot in interpret_signs(tracked, self.config).signs]
+        events = [e for x in signs for e in (SignEvent("confirmed", x), SignEvent("ended", x))]
+        return self._make_still_result(frame, observation, signs, events)
+
+    def _make_still_result(
+        self,
+        frame: TrackedFrame,
+        observation: FrameObservation,
+        signs: list[Sign],
+        events: list[SignEvent],
+    ) -> FrameResult:
+        """In a still image, a line's `track` is only its index, so it is removed."""
         sign_ids = {line.track: line.sign for sign in signs for line in sign.lines}
         lines = [replace(line, track=None) for line in self._list_lines(frame, sign_ids)]
-        signs = [replace(x, lines=[replace(line, track=None) for line in x.lines]) for x in signs]
-        events = [e for x in signs for e in (SignEvent("confirmed", x), SignEvent("ended", x))]
+        signs = list(map(_remove_tracks, signs))
+        events = [replace(event, sign=_remove_tracks(event.sign)) for event in events]
         return FrameResult(lines, signs, events, observation.stage_seconds)
 
     def _list_lines(
@@ -172,3 +214,7 @@ class Pipeline:
         background = self._background_reading and settings.uses_ppocr
         reader = LineReader(create_recogniser(settings, detector.model), lexicon, background)
         return ReadingPolicy(reader, settings.plates)
+
+
+def _remove_tracks(sign: Sign) -> Sign:
+    return replace(sign, lines=[replace(line, track=None) for line in sign.lines])

@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import __version__
 from .serialization import format_task_result, parse_task_result
 from .tasks import Task
-from .worker import Job, TaskResult
+from .worker import Job, TaskResult, run_task
 
 _IGNORED_SETTING_PREFIXES = (
     "runtime.",
@@ -24,6 +24,16 @@ _IGNORED_SETTING_PREFIXES = (
 """These do not affect a task's result. The model is identified by its digest."""
 
 
+def run_stored_task(job: Job, task: Task, needs_text: bool) -> tuple[TaskResult, str]:
+    """Run `task`, and format its result for `Checkpoint.store_text` in the same process.
+
+    A result with an error has no text: the cause, such as low memory, may be transient.
+    """
+    result = run_task(job, task)
+    has_error = result.error or any(frame.error for frame in result.frames)
+    return result, format_task_result(result) if needs_text and not has_error else ""
+
+
 class Checkpoint:
     """A result is stored under a hash of its inputs, so a changed setting or file misses."""
 
@@ -36,7 +46,7 @@ class Checkpoint:
             if not key.startswith(_IGNORED_SETTING_PREFIXES)
         ]
         self._job_key = (__version__, settings, job.model_digest, job.with_images)
-        self.loaded_frame_count = 0
+        self.is_enabled, self.loaded_frame_count = output_path is not None, 0
 
     def load_result(self, task: Task) -> TaskResult | None:
         if self._directory is None:
@@ -48,12 +58,11 @@ class Checkpoint:
         self.loaded_frame_count += len(result.frames)
         return result
 
-    def store_result(self, task: Task, result: TaskResult) -> None:
-        """A result with an error is not stored: the cause, such as low memory, may be transient."""
-        has_error = result.error or any(frame.error for frame in result.frames)
-        if self._directory and not has_error:
+    def store_text(self, task: Task, text: str) -> None:
+        """Store the text from `run_stored_task`, unless it is empty."""
+        if self._directory and text:
             self._directory.mkdir(parents=True, exist_ok=True)
-            (self._directory / self._get_file_name(task)).write_text(format_task_result(result))
+            (self._directory / self._get_file_name(task)).write_text(text)
 
     def remove_directory(self) -> None:
         if self._directory:

@@ -5,18 +5,18 @@ from __future__ import annotations
 import asyncio
 import errno
 import logging
+import pickle
 import time
-from collections import deque
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from ..errors import InputError, make_missing_extra_error
 from ..process import log_error
-from .executors import PENDING_TASKS_PER_WORKER, make_killed_worker_result
-from .tasks import Task
-from .worker import Job, TaskResult, run_task
+from .executors import PENDING_TASKS_PER_WORKER, WorkerDiedError, run_pickled_call
 
 _CONNECT_TIMEOUT_SECONDS = 10
 _REPLY_TIMEOUT_SECONDS = 30
@@ -27,7 +27,9 @@ _TIMEOUT_ERRORS = (TimeoutError, asyncio.TimeoutError)  # distinct before Python
 class DaskExecutor:
     """Raises OSError if the scheduler is lost, or has no worker for `worker_timeout` seconds."""
 
-    def __init__(self, job: Job, address: str, worker_timeout: float) -> None:
+    has_workers = True
+
+    def __init__(self, address: str, worker_timeout: float) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -35,13 +37,12 @@ class DaskExecutor:
         # The client logs a traceback for each failed connection, in addition to raising.
         for logger_name in ("distributed", "distributed.client", "tornado"):
             logging.getLogger(logger_name).setLevel(logging.CRITICAL + 1)
-        self._job, self._worker_timeout = job, worker_timeout
+        self._worker_timeout = worker_timeout
         self._option = f"--scheduler {address}"
         try:
             self._client = Client(address, timeout=_CONNECT_TIMEOUT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"{self._option}: cannot connect: {error}") from None
-        self._futures: deque[Any] = deque()
         self._submitted_count = self._thread_count = 0
         self._next_poll_time = 0.0
         self._worker_deadline: float | None = None
@@ -50,30 +51,34 @@ class DaskExecutor:
         self._poll_workers()
         return PENDING_TASKS_PER_WORKER * max(self._thread_count, 1)
 
-    def submit_task(self, task: Task) -> None:
+    def submit_call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         # The priority keeps tasks in order, in which a worker continues without a seek.
         self._submitted_count += 1
-        with self._convert_connection_errors():
-            self._futures.append(
-                self._client.submit(
-                    run_task, self._job, task, pure=False, priority=-self._submitted_count
-                )
+        with self._convert_connection_errors(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # a recording's observations
+            return self._client.submit(
+                run_pickled_call,
+                pickle.dumps(partial(function, *arguments)),  # Dask would rebuild each container
+                pure=False,
+                priority=-self._submitted_count,
             )
 
-    def pop_result(self) -> TaskResult:
+    def is_done(self, ticket: Any) -> bool:
+        return bool(ticket.done())
+
+    def get_result(self, ticket: Any) -> Any:
         from distributed import KilledWorker
 
-        future = self._futures.popleft()
         while True:
             with self._convert_connection_errors(), suppress(*_TIMEOUT_ERRORS):
                 try:
-                    return future.result(timeout=_POLL_SECONDS)
-                except KilledWorker:  # the scheduler has retried the task on several workers
-                    return make_killed_worker_result()
+                    return pickle.loads(ticket.result(timeout=_POLL_SECONDS))
+                except KilledWorker:  # the scheduler has retried the call on several workers
+                    break
             self._poll_workers()
+        raise WorkerDiedError
 
     def close(self) -> None:
-        self._futures.clear()
         with suppress(OSError, *_TIMEOUT_ERRORS):
             self._client.close(timeout=_CONNECT_TIMEOUT_SECONDS)
 

@@ -1,4 +1,4 @@
-"""Executes tasks in this process, or in a pool of local processes."""
+"""Executes calls in this process, or in a pool of local processes."""
 
 from __future__ import annotations
 
@@ -8,86 +8,109 @@ import pickle
 import signal
 import threading
 import uuid
-from collections import deque
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 from weakref import WeakSet
 
 from ..io.outputs.locked_directory import create_temporary_directory
-from .tasks import Task
-from .worker import Job, TaskResult, run_task
 
 PENDING_TASKS_PER_WORKER = 4
 """Enough to keep a worker busy while an earlier task is slow, and few enough to bound memory."""
 
 
+class WorkerDiedError(Exception):
+    def __init__(self) -> None:
+        super().__init__("a worker process died, probably out of memory")
+
+
 class Executor(Protocol):
-    """A first-in, first-out queue of tasks."""
+    """Calls start in the order of their submission. The executor defines the type of a ticket."""
+
+    has_workers: bool
 
     def get_capacity(self) -> int:
         """Return the maximum number of pending tasks."""
 
-    def submit_task(self, task: Task) -> None: ...
+    def submit_call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Return a ticket."""
 
-    def pop_result(self) -> TaskResult:
-        """Wait for the oldest pending task."""
+    def is_done(self, ticket: Any) -> bool: ...
+
+    def get_result(self, ticket: Any) -> Any:
+        """Wait for a call, once. Raises `WorkerDiedError` if it kills each worker that tries it."""
 
     def close(self) -> None: ...
 
 
-def make_killed_worker_result() -> TaskResult:
-    return TaskResult(error="a worker process died, probably out of memory", aborts_source=True)
-
-
 class InProcessExecutor:
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._tasks: deque[Task] = deque()
+    """A call runs when its result is requested."""
+
+    has_workers = False
 
     def get_capacity(self) -> int:
         return 1
 
-    def submit_task(self, task: Task) -> None:
-        self._tasks.append(task)
+    def submit_call(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+        return partial(function, *arguments)
 
-    def pop_result(self) -> TaskResult:
-        return run_task(self._job, self._tasks.popleft())
+    def is_done(self, ticket: Callable[[], Any]) -> bool:
+        return True
+
+    def get_result(self, ticket: Callable[[], Any]) -> Any:
+        return ticket()
 
     def close(self) -> None:
-        self._tasks.clear()
+        pass
 
 
 class ProcessExecutor:
-    """A worker's death breaks the whole pool, so each unfinished task is then retried alone.
+    """A worker's death breaks the whole pool, so each unfinished call is then retried alone.
 
-    Results travel in files. A worker that died in the middle of a long message would leave the
-    pool waiting for the rest of it forever.
+    Calls and results travel in files, and a ticket is a call's path. A worker that died in the
+    middle of a long message would leave the pool waiting for the rest of it forever.
     """
 
-    def __init__(self, job: Job, worker_count: int) -> None:
-        self._job, self._worker_count = job, worker_count
-        self._pending: deque[tuple[Task, Future[Path]]] = deque()
+    has_workers = True
+
+    def __init__(self, worker_count: int) -> None:
+        self._worker_count = worker_count
+        self._pending: dict[Path, Future[Path]] = {}
         self._retried: WeakSet[Future[Path]] = WeakSet()
         self._directory = create_temporary_directory()
         self._pool = self._create_pool()
 
+    def start_workers(self, module_name: str) -> None:
+        """Let every worker import a module now, while this process prepares the run."""
+        for _ in range(self._worker_count):
+            self._pool.submit(_import_module, module_name)
+
     def get_capacity(self) -> int:
         return PENDING_TASKS_PER_WORKER * self._worker_count
 
-    def submit_task(self, task: Task) -> None:
-        self._pending.append((task, self._submit_to_pool(task)))
+    def submit_call(self, function: Callable[..., Any], *arguments: Any) -> Path:
+        path = self._directory.path / uuid.uuid4().hex
+        path.write_bytes(pickle.dumps(partial(function, *arguments)))
+        self._pending[path] = self._submit_to_pool(path)
+        return path
 
-    def pop_result(self) -> TaskResult:
-        if self._needs_retry(self._pending[0][1]):
+    def is_done(self, ticket: Path) -> bool:
+        return self._pending[ticket].done()
+
+    def get_result(self, ticket: Path) -> Any:
+        if self._needs_retry(self._pending[ticket]):
             self._restart_pool()
-            self._pending = deque(
-                (task, self._retry_task(task) if self._needs_retry(future) else future)
-                for task, future in self._pending
-            )
-        future = self._pending.popleft()[1]
+            self._pending = {
+                path: self._retry_call(path) if self._needs_retry(future) else future
+                for path, future in self._pending.items()
+            }
+        future = self._pending.pop(ticket)
+        ticket.unlink()
         if _is_broken(future):
-            return make_killed_worker_result()
+            raise WorkerDiedError
         result = pickle.loads(future.result().read_bytes())
         future.result().unlink()
         return result
@@ -96,9 +119,9 @@ class ProcessExecutor:
         self._pool.shutdown(cancel_futures=True)
         self._directory.cleanup()
 
-    def _submit_to_pool(self, task: Task) -> Future[Path]:
+    def _submit_to_pool(self, path: Path) -> Future[Path]:
         try:
-            return self._pool.submit(_run_task_to_file, self._job, task, self._directory.path)
+            return self._pool.submit(_run_call_from_file, path)
         except BrokenExecutor as error:
             future: Future[Path] = Future()
             future.set_exception(error)
@@ -107,8 +130,8 @@ class ProcessExecutor:
     def _needs_retry(self, future: Future[Path]) -> bool:
         return future not in self._retried and _is_broken(future)
 
-    def _retry_task(self, task: Task) -> Future[Path]:
-        future = self._submit_to_pool(task)
+    def _retry_call(self, path: Path) -> Future[Path]:
+        future = self._submit_to_pool(path)
         if _is_broken(future):
             self._restart_pool()
             self._retried.add(future)
@@ -123,10 +146,18 @@ class ProcessExecutor:
         self._pool = self._create_pool()
 
 
-def _run_task_to_file(job: Job, task: Task, directory: Path) -> Path:
-    path = directory / uuid.uuid4().hex
-    path.write_bytes(pickle.dumps(run_task(job, task)))
-    return path
+def run_pickled_call(call: bytes) -> bytes:
+    return pickle.dumps(pickle.loads(call)())
+
+
+def _import_module(name: str) -> None:
+    import_module(name)  # a module cannot be returned to the parent
+
+
+def _run_call_from_file(path: Path) -> Path:
+    result_path = path.with_suffix(".result")
+    result_path.write_bytes(run_pickled_call(path.read_bytes()))
+    return result_path
 
 
 def _is_broken(future: Future[Path]) -> bool:

@@ -9,7 +9,13 @@ from itertools import accumulate
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.frame_reader import FRAMES_PER_RANGE, FrameRange, FrameReader, split_range
+from ..io.frame_reader import (
+    FRAMES_PER_RANGE,
+    FrameRange,
+    FrameReader,
+    VideoProperties,
+    split_range,
+)
 from .sources import Source
 from .tasks import FileRanges, FileVersion, Task, TaskReader, describe_input_error
 
@@ -27,6 +33,7 @@ class SourcePlan:
     errors: list[str] = field(default_factory=list)
     topic_types: dict[str, str] = field(default_factory=dict)
     """The message type of each of a bag's topics."""
+    video: VideoProperties = VideoProperties()
 
 
 def plan_source(source: Source, topic: str | None, task_reader: TaskReader) -> SourcePlan:
@@ -53,6 +60,7 @@ def plan_source(source: Source, topic: str | None, task_reader: TaskReader) -> S
                     ]
             frame_counts.update(reader.frame_counts)
             plan.topic_types |= getattr(reader, "topic_types", {})
+            plan.video = getattr(reader, "properties", plan.video)
             plan.frame_rate = plan.frame_rate or reader.frame_rate
             plan.errors += [f"{path}: {error}" for error in reader.errors]
         except Exception as error:

@@ -1,16 +1,14 @@
 """A run over images, videos and bags.
 
-Workers only observe frames. The stateful stages and the outputs run here, in input order, so the
-results do not depend on where or when each task was executed.
+Workers observe frames, and run the ordered stages of separate recordings. Ids, the map and the
+outputs follow here, in input order, so the results do not depend on where or when a task ran.
 """
 
 from __future__ import annotations
 
 import hashlib
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from itertools import groupby
 from pathlib import Path
 
 from ..config import Config
@@ -28,10 +26,12 @@ from .outputs.group import OutputGroup
 from .outputs.selection import Outputs
 from .outputs.summary import Summary
 from .planning import SourcePlan, plan_source
-from .result_processor import ResultProcessor
+from .recording_processor import RecordingEnd
+from .result_writer import ResultWriter
+from .scheduler import Scheduler
 from .sources import Source, find_sources, group_sequences
-from .tasks import Task, TaskReader
-from .worker import Job, TaskResult, get_thread_reader
+from .tasks import TaskReader
+from .worker import Job, get_thread_reader
 
 
 def run_batch(
@@ -52,12 +52,17 @@ def run_batch(
     with ExitStack() as stack:
         stack.enter_context(lock_outputs([*outputs.list_paths(), *group.run_files]))
         remove_stale_temporary_directories()
+        sources = _find_all_sources(inputs, outputs, summary)
+        executor = stack.enter_context(
+            closing(_create_executor(sources, jobs, scheduler, worker_timeout))
+        )
         job, pipeline = _create_job(config, group.requirements), Pipeline(config)
         stack.callback(get_thread_reader().close)
 
-        sources = _find_all_sources(inputs, outputs, summary)
         plans = _plan_sources(group_sequences(sources) if as_sequences else sources, topic, summary)
-        location_inputs.check_plans(plans)
+        recordings = location_inputs.create_recordings(
+            [plan for plan in plans if plan.tasks], Requirement.POSITIONS in group.requirements
+        )
         if location_inputs.track and location_inputs.track.is_cut_off:
             summary.add_error(f"{location_inputs.gpx_path}: cut off; its complete points are used")
         setting_paths = [
@@ -72,18 +77,20 @@ def run_batch(
         checkpoint = Checkpoint(_select_checkpoint_output(outputs), job)
         frame_count = sum(plan.frame_count for plan in plans)
         with (
-            closing(_create_executor(job, jobs, scheduler, worker_timeout)) as executor,
             group,
             # A reader that is shared with the tasks would rewind for each range.
             closing(TaskReader()) as image_reader,
             show_progress(None, "detecting", "frame", frame_count or None) as progress_bar,
         ):
-            processor = ResultProcessor(
-                pipeline, group, image_reader, summary, progress_bar, location_inputs
+            writer = ResultWriter(group, image_reader, summary)
+            tasks = Scheduler(
+                job, group.requirements, pipeline, executor, checkpoint, progress_bar.update
             )
-            results = _execute_tasks(processor.iterate_tasks(plans), executor, checkpoint)
-            for plan, source_results in groupby(results, lambda item: item[0]):
-                processor.process_source(plan, (item[1:] for item in source_results))
+            for recording, output in tasks.process_recordings(recordings):
+                if isinstance(output, RecordingEnd):
+                    writer.end_recording(recording, output)
+                else:
+                    writer.write_task(recording, output)
             group.finish_run()
 
         summary.resumed_frame_count = checkpoint.loaded_frame_count
@@ -97,17 +104,26 @@ def _create_job(config: Config, requirements: Requirement) -> Job:
     parameters = b"".join(network.parameters.tobytes() for network in model.networks.values())
     if config.model.path:
         config = config.updated({"model.path": str(Path(model.name).absolute())})
+    if lexicon := config.reading.lexicon:  # a worker may have another working directory
+        config = config.updated({"reading.lexicon": str(Path(lexicon).expanduser().absolute())})
     return Job(
         config, hashlib.sha256(parameters).hexdigest(), Requirement.SIGN_IMAGES in requirements
     )
 
 
-def _create_executor(job: Job, jobs: int, scheduler: str | None, worker_timeout: float) -> Executor:
+def _create_executor(
+    sources: Sequence[Source], jobs: int, scheduler: str | None, worker_timeout: float
+) -> Executor:
     if scheduler:
         from .dask_executor import DaskExecutor  # asyncio is slow to import
 
-        return DaskExecutor(job, scheduler, worker_timeout)
-    return ProcessExecutor(job, jobs) if jobs > 1 else InProcessExecutor(job)
+        return DaskExecutor(scheduler, worker_timeout)
+    if jobs == 1:
+        return InProcessExecutor()
+    executor = ProcessExecutor(jobs)
+    if len(sources) >= jobs or any(source.kind != "image" for source in sources):
+        executor.start_workers(__name__)
+    return executor
 
 
 def _select_checkpoint_output(outputs: Outputs) -> Path | None:
@@ -138,27 +154,3 @@ def _plan_sources(sources: list[Source], topic: str | None, summary: Summary) ->
         for error in plan.errors:
             summary.add_error(error)
     return plans
-
-
-def _execute_tasks(
-    tasks: Iterable[tuple[SourcePlan, Task]], executor: Executor, checkpoint: Checkpoint
-) -> Iterator[tuple[SourcePlan, Task, TaskResult]]:
-    """Yield the results in task order, with a bounded number of tasks pending."""
-    pending: deque[tuple[SourcePlan, Task, TaskResult | None]] = deque()
-
-    def pop_oldest() -> tuple[SourcePlan, Task, TaskResult]:
-        plan, task, result = pending.popleft()
-        if result is None:
-            result = executor.pop_result()
-            checkpoint.store_result(task, result)
-        return plan, task, result
-
-    for plan, task in tasks:
-        stored_result = checkpoint.load_result(task)
-        if stored_result is None:
-            executor.submit_task(task)
-        pending.append((plan, task, stored_result))
-        while len(pending) >= executor.get_capacity():
-            yield pop_oldest()
-    while pending:
-        yield pop_oldest()

@@ -20,7 +20,7 @@ from ..io.frame_reader import FrameRange, VideoRange
 from ..io.labels.file_index import normalize_name
 from .planning import SourcePlan, plan_source
 from .sources import Source, find_sources
-from .tasks import Task, TaskReader, describe_input_error
+from .tasks import Task, TaskReader, describe_input_error, get_index_range
 
 _MAX_STEM_LENGTH = 50  # Label Studio truncates the path of an upload to 100 characters
 
@@ -90,7 +90,7 @@ class FrameSampler:
 
     def _sample_recording(self, plan: SourcePlan, stem: str, sample_count: int) -> Iterator[Sample]:
         """Select the middle frame of each of `sample_count` equal intervals."""
-        ranges = [self._get_index_range(task) for task in plan.tasks]
+        ranges = [get_index_range(task) for task in plan.tasks]
         *offsets, total = accumulate(map(len, ranges), initial=0)
         sample_count = min(sample_count, total)
         for interval in range(sample_count):
@@ -99,14 +99,6 @@ class FrameSampler:
             local_index = ranges[task_index][index - offsets[task_index]]
             task = _restrict_task(plan.tasks[task_index], local_index)
             yield Sample(f"{stem}_{index:06d}", plan.source, task, index)
-
-    def _get_index_range(self, task: Task) -> range:
-        """Return the indices that `task` reads, in the unit of its reader."""
-        if isinstance(task.frame_range, VideoRange):
-            _, (start, stop), estimated_stop = task.frame_range
-            return range(start, stop or estimated_stop)
-        start, stop = task.frame_range.ranges[0]  # it counts on beyond the end of its file
-        return range(start, stop)
 
     def _reserve_stem(self, stem: str) -> str:
         """Append .2, .3, ... to a repeated stem. `_make_stems` returns none with a dot."""

@@ -11,7 +11,7 @@ import cv2
 
 from ..errors import InputError
 from ..frame import convert_to_8_bit
-from ..io.frame_reader import Frame, FrameRange, FrameReader
+from ..io.frame_reader import Frame, FrameRange, FrameReader, VideoRange
 from ..io.images.files import read_image_pages
 from .sources import SourceKind
 
@@ -44,6 +44,8 @@ class Task:
     frame_range: Any = None
     first_file_index: int = 0
     """For a sequence, the index of `files[0]` among the source's files."""
+    time_scale: float = 1.0
+    """For a time-lapse, the real seconds in one second of its stamps."""
 
 
 class TaskReader:
@@ -73,6 +75,20 @@ class TaskReader:
         open_file, self._open_file = self._open_file, None
         if open_file:
             open_file[1].close()
+
+
+def scale_stamp(stamp_ns: int, time_scale: float) -> int:
+    """A bag's stamp is beyond the precision of a float, so a scale of 1 changes nothing."""
+    return stamp_ns if time_scale == 1 else round(stamp_ns * time_scale)
+
+
+def get_index_range(task: Task) -> range:
+    """Return the indices that a task of a video or a bag reads, in the unit of its reader."""
+    if isinstance(task.frame_range, VideoRange):
+        _, (start, stop), estimated_stop = task.frame_range
+        return range(start, stop or estimated_stop)
+    start, stop = task.frame_range.ranges[0]  # it counts on beyond the end of its file
+    return range(start, stop)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

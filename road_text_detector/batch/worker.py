@@ -6,7 +6,7 @@ Each task starts with a whole search, so its result does not depend on where the
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import cv2
@@ -16,7 +16,14 @@ from ..io.frame_reader import Frame
 from ..observer import FrameObserver
 from ..signs.observations import FrameObservation
 from ..tracking.frames.stream_state import StreamState
-from .tasks import OUT_OF_MEMORY, Task, TaskReader, describe_input_error, is_out_of_memory
+from .tasks import (
+    OUT_OF_MEMORY,
+    Task,
+    TaskReader,
+    describe_input_error,
+    is_out_of_memory,
+    scale_stamp,
+)
 
 _THREAD_STATE = threading.local()
 
@@ -56,7 +63,7 @@ def run_task(job: Job, task: Task) -> TaskResult:
     stream = observer.start_stream() if task.kind in ("video", "bag") else None
     try:
         for frame in task_reader.read_frames(task):
-            result.frames.append(_observe_frame(observer, frame, stream))
+            result.frames.append(_observe_frame(observer, frame, stream, task.time_scale))
     except Exception as error:
         result.error = describe_input_error(error, task.files[0].path)
         result.aborts_source = task.kind == "video" or is_out_of_memory(error)
@@ -78,14 +85,16 @@ def _get_observer(job: Job) -> FrameObserver:
 
 
 def _observe_frame(
-    observer: FrameObserver, frame: Frame, stream: StreamState | None
+    observer: FrameObserver, frame: Frame, stream: StreamState | None, time_scale: float
 ) -> WorkerFrame:
     result = WorkerFrame(
         None, frame.error, frame.log_time_ns, frame.frame_id, frame.frame_count, frame.file_index
     )
     if frame.image is not None:
         try:
-            result.observation = observer.observe_frame(frame.image, frame.stamp_ns, stream)
+            stamp_ns = frame.stamp_ns and scale_stamp(frame.stamp_ns, time_scale)
+            observation = observer.observe_frame(frame.image, stamp_ns, stream)
+            result.observation = replace(observation, stamp_ns=frame.stamp_ns)
         except (MemoryError, cv2.error) as error:
             if not is_out_of_memory(error):
                 raise

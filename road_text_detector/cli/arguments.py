@@ -13,6 +13,8 @@ from .. import __version__
 from ..batch.outputs.selection import Outputs
 from ..config import PRESETS
 
+_CAMERA_DIRECTIONS = {"front": 0.0, "right": 90.0, "rear": 180.0, "left": 270.0}
+
 
 def create_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -54,6 +56,15 @@ def _parse_number(text: str, minimum: float, maximum: float) -> float:
     raise argparse.ArgumentTypeError(
         f"expected a number from {minimum:g} to {maximum:g}, got {text!r}"
     )
+
+
+def _parse_direction(text: str) -> float:
+    if text.lower() in _CAMERA_DIRECTIONS:
+        return _CAMERA_DIRECTIONS[text.lower()]
+    try:
+        return _parse_number(text, -360, 360)
+    except argparse.ArgumentTypeError as error:
+        raise argparse.ArgumentTypeError(f"not {', '.join(_CAMERA_DIRECTIONS)}; {error}") from None
 
 
 _parse_job_count = partial(_parse_integer, minimum=1, maximum=1024)
@@ -104,7 +115,7 @@ def _add_location_arguments(parser: argparse.ArgumentParser) -> None:
         "--gpx-offset",
         type=partial(_parse_number, minimum=-2e9, maximum=2e9),
         metavar="SECONDS",
-        help="from the track's first point to the video's first frame",
+        help="from the track's first point to the earliest video's first frame",
     )
     add_camera = group.add_mutually_exclusive_group().add_argument
     add_camera("--calibration", type=Path, metavar="CAMERA.yaml", help="ROS, OpenCV or Kalibr")
@@ -113,6 +124,19 @@ def _add_location_arguments(parser: argparse.ArgumentParser) -> None:
         type=partial(_parse_number, minimum=5, maximum=175),
         metavar="DEGREES",
         help="the horizontal field of view, without a calibration",
+    )
+    group.add_argument(
+        "--camera-direction",
+        type=_parse_direction,
+        default=0.0,
+        metavar="DIRECTION",
+        help="front (default), right, rear, left, or degrees clockwise from the front",
+    )
+    group.add_argument(
+        "--time-lapse",
+        type=partial(_parse_number, minimum=0.01, maximum=10_000),
+        metavar="FACTOR",
+        help="the real seconds in one second of a video",
     )
 
 

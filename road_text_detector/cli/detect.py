@@ -20,7 +20,12 @@ def run_command(arguments: Namespace) -> int:
         config = config.updated({"reading.enabled": arguments.read})
     outputs = Outputs(*(getattr(arguments, output.name) for output in fields(Outputs)))
     location_inputs = LocationInputs(
-        arguments.gpx, arguments.gpx_offset, arguments.calibration, arguments.fov
+        arguments.gpx,
+        arguments.gpx_offset,
+        arguments.calibration,
+        arguments.fov,
+        arguments.camera_direction,
+        arguments.time_lapse,
     )
     check_outputs(outputs.list_paths(), filter(None, [arguments.config]))
     summary = run_batch(

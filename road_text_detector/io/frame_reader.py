@@ -72,6 +72,16 @@ class FrameRange(NamedTuple):
     stop: int | None
 
 
+class VideoProperties(NamedTuple):
+    """What shows two video files to be consecutive."""
+
+    size: tuple[int, int] = (0, 0)
+    """The stored width and height."""
+    duration_ns: int = 0
+    creation_ns: int | None = None
+    """Since 1970, by the camera's clock."""
+
+
 class VideoRange(NamedTuple):
     """Frames of a video file or a video topic, which are decoded from a preceding key frame."""
 

@@ -70,13 +70,23 @@ class CameraModel:
             self._check_distortion()
 
     @classmethod
-    def from_field_of_view(cls, width: int, height: int, degrees: float) -> CameraModel:
+    def from_field_of_view(
+        cls, width: int, height: int, degrees: float, std: float = _FIELD_OF_VIEW_STD
+    ) -> CameraModel:
         """An approximate model from the horizontal field of view. Above 100°, it is a fisheye."""
         half_angle, is_fisheye = math.radians(degrees) / 2, degrees > _MAX_PINHOLE_DEGREES
         focal_length = width / 2 / (half_angle if is_fisheye else math.tan(half_angle))
-        matrix = focal_length, 0, (width - 1) / 2, 0, focal_length, (height - 1) / 2, 0, 0, 1
         model = "equidistant" if is_fisheye else "plumb_bob"
-        return cls(width, height, matrix, (), model, focal_length_std=_FIELD_OF_VIEW_STD)
+        return cls.from_focal_length(width, height, focal_length, model, std)
+
+    @classmethod
+    def from_focal_length(
+        cls, width: int, height: int, pixels: float,
+        model: str = "plumb_bob", std: float = _FIELD_OF_VIEW_STD,
+    ) -> CameraModel:  # fmt: skip
+        """An approximate model without distortion. `std` is its `focal_length_std`."""
+        matrix = pixels, 0, (width - 1) / 2, 0, pixels, (height - 1) / 2, 0, 0, 1
+        return cls(width, height, matrix, (), model, focal_length_std=std)
 
     def fits_image(self, size: tuple[int, int]) -> bool:
         """Whether an image of `size` (width, height) can be the window, binned or resized."""

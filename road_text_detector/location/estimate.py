@@ -13,7 +13,7 @@ from ..results import GeoPosition, Position
 from ..tracking.signs.snapshots import LineSnapshot
 from .failures import Failure
 from .poses import MotionSource
-from .triangulation import MIN_VIEW_COUNT, Intersection, PoseErrors, intersect_rays
+from .triangulation import Intersection, PoseErrors, intersect_rays
 from .vehicles import MAX_LETTER_HEIGHTS, check_intersection, has_own_velocity
 from .views import LineViews, Rig, collect_views
 
@@ -66,7 +66,7 @@ def estimate_position(snapshots: Sequence[LineSnapshot], rig: Rig) -> Estimate |
     snapshots = sorted(snapshots, key=lambda snapshot: len(snapshot.views), reverse=True)
     for snapshot in snapshots[:_MAX_LINE_COUNT]:
         # A short track cannot refute the evidence of a long one.
-        if len(snapshot.views) < max(MIN_VIEW_COUNT, len(snapshots[0].views) / 2):
+        if len(snapshot.views) < max(rig.poses.min_view_count, len(snapshots[0].views) / 2):
             break
         line = collect_views(snapshot.views, rig)
         if isinstance(line, Failure):
@@ -158,8 +158,8 @@ def _find_outline(line: LineViews, intersection: Intersection) -> tuple[np.ndarr
     indices = np.flatnonzero(is_usable)[-9:]
     if not len(indices):
         return np.zeros(3), math.nan
-    # The sign is taken to be upright, and to face the camera's first position.
-    normal = (intersection.point - origins[0]) * (1, 1, 0)
+    # The sign is taken to be upright, and to face the camera's farthest position.
+    normal = (intersection.point - origins[ranges.argmax()]) * (1, 1, 0)
     rays = np.stack([line.outline_rays[indices], line.views.rays[indices]], axis=1)
     rays = rays @ line.views.poses[indices, :3, :3].transpose(0, 2, 1)
     depths = rays @ normal
@@ -187,7 +187,7 @@ def _make_estimate(line: LineViews, intersection: Intersection, rig: Rig) -> Est
     )
     variance = intersection.variance + math.hypot(*errors) ** 2
     variance += trajectory.get_point_variance(index)
-    ray = complex(*(point - line.views.poses[0, :3, 3])[:2])
+    ray = max(((point[:2] - line.views.poses[:, :2, 3]) @ (1, 1j)).tolist(), key=abs)
     position, geo_position, direction, geo_direction = make_positions(
         rig, trajectory.source, stamp_ns, point, variance, ray
     )

@@ -19,3 +19,4 @@ class Failure(Enum):
     INCONSISTENT = "no fixed point fits their views"
     POSSIBLY_MOVING = "on a vehicle, or the camera's direction or speed is wrong"
     MOVING = "on a vehicle"
+    CONTRADICTION = "the motion in the images contradicts the track"

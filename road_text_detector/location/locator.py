@@ -16,7 +16,7 @@ from .estimate import Estimate, estimate_position
 from .failures import Failure
 from .poses import Pose, PoseBuffer
 from .rough import estimate_rough_position, has_frozen_fixes, is_followed
-from .sign_map import SignMap
+from .sign_map import MapFunction, SignMap
 from .time_series import SECOND_NS
 from .vehicles import MAX_STICKER_ELEVATION, find_speed_rows
 from .views import MAX_SPAN_SECONDS, Rig
@@ -47,8 +47,9 @@ class _SignState:
 
 
 class SignLocator:
-    def __init__(self) -> None:
-        self._map = SignMap()
+    def __init__(self, add_to_map: MapFunction | None = None) -> None:
+        """`add_to_map` receives each located sign that ends. The default is a new `SignMap`'s."""
+        self._add_to_map = add_to_map or SignMap().add_sign
         self._states: dict[int, _SignState] = {}
         self._time_s = 0.0
         self.end_stream()
@@ -127,7 +128,7 @@ class SignLocator:
             if not result.geo_position and self._poses and self._poses.has_fixes:
                 sign = replace(sign, position_failure=Failure.FIX_GAP.value)
             times_s = track.first.time_s, track.last.time_s
-            sign = replace(sign, map_point=self._map.add_sign(sign, result, times_s))
+            sign = replace(sign, map_point=self._add_to_map(sign, result, times_s))
         elif result:
             sign = replace(sign, position_failure=result.value)
         if result is Failure.MOVING:
@@ -141,7 +142,7 @@ class SignLocator:
     def _make_final_estimate(self, track: SignSnapshot) -> Estimate | Failure:
         self._update_estimate(track)
         state = self._get_state(track)
-        rig, result = self._make_rig(track.last.size), state.result
+        rig, result = self._make_rig(track.last), state.result
         if isinstance(rig, Failure) or result is Failure.MOVING:
             return result
         if is_followed(track, rig):
@@ -158,7 +159,7 @@ class SignLocator:
         return estimate_rough_position(track, rig)
 
     def _update_estimate(self, track: SignSnapshot) -> None:
-        state, rig = self._get_state(track), self._make_rig(track.last.size)
+        state, rig = self._get_state(track), self._make_rig(track.last)
         if isinstance(rig, Failure):
             state.result = state.estimate or rig
             return
@@ -176,10 +177,11 @@ class SignLocator:
         is_low = isinstance(result, Estimate) and result.elevation < MAX_STICKER_ELEVATION
         state.result = Failure.MOVING if is_low and state.is_in_speed_row else result
 
-    def _make_rig(self, image_size: tuple[int, int]) -> Rig | Failure:
+    def _make_rig(self, info: FrameInfo) -> Rig | Failure:
         if not self._cameras:
             return Failure.NO_CAMERA
-        if not (camera := self._cameras[-1][1]).fits_image(image_size):
+        cameras = self._cameras[-1][1], self._get_camera(info)
+        if not (camera := next((x for x in cameras if x.fits_image(info.size)), None)):
             return Failure.IMAGE_SIZE
         if not self._poses:
             return Failure.NO_POSES
@@ -206,7 +208,7 @@ class SignLocator:
 
 
 def _apply_estimate(sign: Sign, estimate: Estimate) -> Sign:
-    """A sign is taken to face the position from which it was first seen."""
+    """A sign is taken to face the farthest position from which it was seen."""
     front = -estimate.geo_direction if estimate.geo_position else 0j
     facing = round(math.degrees(math.atan2(front.real, front.imag))) % 360 if front else None
     if math.isfinite(width := estimate.size * math.sqrt(estimate.aspect)):

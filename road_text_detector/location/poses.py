@@ -19,6 +19,7 @@ from .gps.fixes import DEFAULT_STD, HORIZONTAL_VARIANCE_FACTOR, GpsTrack
 from .gps.geo_reference import GeoPoint, compute_geo_point
 from .time_series import MIN_REWIND_NS, SECOND_NS
 from .transforms import TransformTree
+from .triangulation import MIN_VIEW_COUNT
 
 GPS_FRAME = "enu"
 _ODOMETRY_FRAMES = ("odom", "odom_combined", "map", "world")
@@ -83,8 +84,14 @@ class PoseBuffer:
     Samples may arrive after the image that needs them. Invalid samples are ignored.
     """
 
-    def __init__(self) -> None:
+    min_view_count = MIN_VIEW_COUNT
+    """For a triangulation. Fewer frames of a stream are too close to each other."""
+
+    def __init__(self, camera_direction: float = 0.0) -> None:
+        """`camera_direction` is in degrees clockwise from ahead. A mount in TF overrides it."""
         self.id = next(_BUFFER_IDS)
+        heading = np.exp(-1j * np.radians([camera_direction]))
+        self._assumed_mount = make_level_poses(np.zeros(1), heading)[0] @ _OPTICAL_AXES
         self._lock = threading.Lock()
         self._tree, self._odometry, self._gps = TransformTree(), TransformTree(), GpsTrack()
         self._image_stamp_ns: int | None = None
@@ -274,7 +281,7 @@ class PoseBuffer:
         if not (fixes := get_screened_fixes(self._gps, first_ns, last_ns)):
             return None
         points, headings, *covariances = gps_motion.estimate_path(fixes, stamps_ns)
-        poses = _make_level_poses(points, headings if needs_heading else np.ones(len(points)))
+        poses = make_level_poses(points, headings if needs_heading else np.ones(len(points)))
         return Trajectory(
             source,
             poses,
@@ -299,7 +306,7 @@ class PoseBuffer:
             return self._tree.compute_transforms(body_frame, camera_frame, stamps_ns), False
         if vehicle_frame := self._tree.find_frame(_VEHICLE_FRAMES, camera_frame):
             return self._tree.compute_transforms(vehicle_frame, camera_frame, stamps_ns), True
-        return _OPTICAL_AXES, True
+        return self._assumed_mount, True
 
     def _compute_antenna_poses(self, body_frame: str, stamps_ns: np.ndarray) -> np.ndarray:
         tree = self._tree
@@ -310,7 +317,8 @@ class PoseBuffer:
         return np.eye(4)[None]
 
 
-def _make_level_poses(points: np.ndarray, headings: np.ndarray) -> np.ndarray:
+def make_level_poses(points: np.ndarray, headings: np.ndarray) -> np.ndarray:
+    """Matrices of shape (n, 4, 4), from positions and unit headings as x + yj."""
     poses = np.tile(np.eye(4), (len(points), 1, 1))
     poses[:, 0, 0] = poses[:, 1, 1] = headings.real
     poses[:, 1, 0], poses[:, 0, 1] = headings.imag, -headings.imag

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import product
@@ -28,6 +28,9 @@ _MAX_SIZE_RATIO = 1.6
 _MAX_ELEVATION_CHANGE = 1.5
 _MIN_SIDE_OFFSET = 2.0
 """A sign this many metres from the line of travel is on one side of the road."""
+
+MapFunction = Callable[[Sign, Estimate, tuple[float, float]], "MapPoint | None"]
+"""`SignMap.add_sign`, or a function that keeps its arguments for a later call."""
 
 
 @dataclass(eq=False)
@@ -93,13 +96,13 @@ def _get_local_space(entry: _Entry) -> tuple[int, str]:
 def _list_coordinates(entry: _Entry) -> Iterator[tuple[Hashable, tuple[float, ...]]]:
     """Each space in which the point is known, and its coordinates there in metres."""
     yield _get_local_space(entry), (entry.point.position.x, entry.point.position.y)
-    if entry.point.geo_position:
-        yield "earth", _convert_to_cartesian(entry.point.geo_position)
+    if position := entry.point.geo_position:
+        yield "earth", convert_to_cartesian(position.latitude, position.longitude)
 
 
-def _convert_to_cartesian(position: GeoPosition) -> tuple[float, float, float]:
+def convert_to_cartesian(latitude: float, longitude: float) -> tuple[float, float, float]:
     """On a sphere, which is accurate enough to compare nearby points."""
-    latitude, longitude = math.radians(position.latitude), math.radians(position.longitude)
+    latitude, longitude = math.radians(latitude), math.radians(longitude)
     radius = _EARTH_RADIUS * math.cos(latitude)
     z = _EARTH_RADIUS * math.sin(latitude)
     return radius * math.cos(longitude), radius * math.sin(longitude), z
@@ -125,7 +128,7 @@ def _compute_cost(old: _Entry, new: _Entry) -> float:
     is_in_map = distance < math.inf and b.position.frame_id.endswith("map")
     stds = [old.point.position.std, b.position.std]
     if (p := old.point.geo_position) and (q := b.geo_position):
-        metres = math.dist(_convert_to_cartesian(p), _convert_to_cartesian(q))
+        metres = math.dist(*(convert_to_cartesian(x.latitude, x.longitude) for x in (p, q)))
         if metres > _MIN_GATE + _VETO_STDS * math.hypot(p.std, q.std):  # as after a reset of `odom`
             return math.inf
         if not is_in_map and distance >= 1:
@@ -155,12 +158,12 @@ def _have_other_meanings(first: Sign, second: Sign) -> bool:
 def _have_other_texts(first: str, second: str) -> bool:
     """Whether both have been read, and each has a line that the other lacks."""
     return bool(first and second) and all(
-        any(not any(_is_same_line(x, y) for y in b.splitlines()) for x in a.splitlines())
+        any(not any(is_same_line(x, y) for y in b.splitlines()) for x in a.splitlines())
         for a, b in ((first, second), (second, first))
     )
 
 
-def _is_same_line(first: str, second: str) -> bool:
+def is_same_line(first: str, second: str) -> bool:
     """Whether one is whole words of the other, or a respelling with the same numbers."""
     numbers = [re.findall(r"\d+(?:\.\d+)?", text.replace(",", ".")) for text in (first, second)]
     if is_fragment(first, second) or is_fragment(second, first):

@@ -14,7 +14,7 @@ from .camera import CameraModel
 from .failures import Failure
 from .poses import PoseBuffer, Trajectory
 from .time_series import SECOND_NS
-from .triangulation import MIN_VIEW_COUNT, Views
+from .triangulation import Views
 
 MAX_SPAN_SECONDS = 30.0
 """Views this long before a line's last one are not used. The poses are about to expire."""
@@ -57,7 +57,7 @@ def measure_line_views(
 ) -> tuple[list[LineView], np.ndarray, np.ndarray, np.ndarray]:
     """A bounded number of `line_views`, their sizes in pixels, their rays and their angular sizes.
 
-    A size is a width and a height. The rays are those of `_compute_rays`.
+    A size is a width and a height. The rays are those of `compute_view_rays`.
     """
     first_time_s = line_views[-1].info.time_s - MAX_SPAN_SECONDS
     selected, sizes = _select_line_views([s for s in line_views if s.info.time_s >= first_time_s])
@@ -68,7 +68,7 @@ def measure_line_views(
 def collect_views(line_views: Sequence[LineView], rig: Rig) -> LineViews | Failure:
     """A bounded number of the views that have a pose."""
     line_views, pixel_sizes, rays, angles = measure_line_views(line_views, rig)
-    if (count := len(line_views)) < MIN_VIEW_COUNT:
+    if (count := len(line_views)) < rig.poses.min_view_count:
         return Failure.FEW_VIEWS
     stamps_ns = np.array([rig.get_stamp_ns(line_view.info) for line_view in line_views])
     query_stamps_ns = np.concatenate([stamps_ns, stamps_ns - _RATE_INTERVAL_NS])
@@ -77,7 +77,7 @@ def collect_views(line_views: Sequence[LineView], rig: Rig) -> LineViews | Failu
     poses, earlier_poses = trajectory.poses[:count], trajectory.poses[count:]
     pose_rates = (poses - earlier_poses) * (SECOND_NS / _RATE_INTERVAL_NS)
     indices = np.flatnonzero(np.isfinite(pose_rates.sum(axis=(1, 2)) + angles.sum(axis=1)))
-    if len(indices) < MIN_VIEW_COUNT:
+    if len(indices) < rig.poses.min_view_count:
         return rig.poses.find_failure(rig.frame_id)
     rays, angles, pixel_sizes = rays[indices], angles[indices], pixel_sizes[indices]
     fractions = _EXTENT_STD + _PIXEL_STD / pixel_sizes
@@ -112,13 +112,14 @@ def _select_line_views(line_views: Sequence[LineView]) -> tuple[list[LineView], 
 
 
 def _compute_rays(line_views: Sequence[LineView], rig: Rig) -> np.ndarray:
+    groups = groupby(line_views, lambda line_view: rig.get_camera(line_view.info))
+    return np.concatenate([compute_view_rays(list(items), camera) for camera, items in groups])
+
+
+def compute_view_rays(line_views: Sequence[LineView], camera: CameraModel) -> np.ndarray:
     """For each view, the five rays of `_EDGE_WEIGHTS` and one to the outline's centre."""
-    parts = []
-    for camera, items in groupby(line_views, lambda line_view: rig.get_camera(line_view.info)):
-        group = list(items)
-        pixels = np.empty((len(group), 6, 2))
-        pixels[:, :5] = _EDGE_WEIGHTS @ np.array([line_view.polygon for line_view in group])
-        centres = np.array([s.outline.centre if s.outline else 0j for s in group])
-        pixels[:, 5, 0], pixels[:, 5, 1] = centres.real, centres.imag
-        parts.append(camera.compute_rays(pixels.reshape(-1, 2), group[0].info.size))
-    return np.concatenate(parts).reshape(-1, 6, 3)
+    pixels = np.empty((len(line_views), 6, 2))
+    pixels[:, :5] = _EDGE_WEIGHTS @ np.array([line_view.polygon for line_view in line_views])
+    centres = np.array([s.outline.centre if s.outline else 0j for s in line_views])
+    pixels[:, 5, 0], pixels[:, 5, 1] = centres.real, centres.imag
+    return camera.compute_rays(pixels.reshape(-1, 2), line_views[0].info.size).reshape(-1, 6, 3)

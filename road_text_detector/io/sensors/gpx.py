@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
-from datetime import datetime, timedelta, timezone
 from itertools import groupby
 from pathlib import Path
 from statistics import median
@@ -14,13 +12,9 @@ from xml.parsers import expat
 from ...errors import InputError
 from ...location.gps.fixes import DEFAULT_STD
 from ...location.time_series import SECOND_NS
+from .times import parse_time
 
 MAX_BYTES = 32 << 20
-_TIME = re.compile(
-    r"(\d{4})-(\d\d?)-(\d\d?)[T ](\d\d?):(\d\d?):(\d\d?)(?:[.,](\d+))? ?"
-    r"(?:Z|UTC|([+-])(\d\d):?(\d\d)?)?(?:\[[^]]*\])?",
-    re.IGNORECASE,
-)
 
 
 class TrackPoint(NamedTuple):
@@ -60,24 +54,6 @@ def read_gpx(path: Path) -> Track:
             f"such as <time>2025-06-01T12:00:00Z</time>{invalid_time}"
         )
     return Track(fixes, points[0].stamp_ns, is_cut_off)
-
-
-def parse_time(text: str) -> int | None:
-    """Nanoseconds since 1970 of an ISO 8601 time, which is UTC if it has no offset.
-
-    >>> parse_time("1970-01-01T02:00:01.5+02:00[Europe/Athens]"), parse_time("noon")
-    (1500000000, None)
-    """
-    if not (match := _TIME.fullmatch(text)):
-        return None
-    year, month, day, hour, minute, second = map(int, match.groups()[:6])
-    fraction, sign, offset_hours, offset_minutes = match.groups("0")[6:]
-    offset = timedelta(hours=int(sign + offset_hours), minutes=int(sign + offset_minutes))
-    try:
-        time = datetime(year, month, day, hour, minute, tzinfo=timezone(offset))
-    except ValueError:
-        return None
-    return (int(time.timestamp()) + second) * SECOND_NS + int(fraction[:9].ljust(9, "0"))
 
 
 class _RowCollector:

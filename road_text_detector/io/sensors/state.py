@@ -23,8 +23,8 @@ _NAMES = {"tf": "TF", "odometry": "odometry", "gps": "GPS"}
 class SensorState:
     """One thread may add messages while another one reads `camera` and `poses`."""
 
-    def __init__(self, image_topic: str) -> None:
-        self.poses = PoseBuffer()
+    def __init__(self, image_topic: str, poses: PoseBuffer | None = None) -> None:
+        self.poses = poses or PoseBuffer()
         self.camera: CameraModel | None = None
         self.topics = SensorTopics({}, {})
         self.fix_clock = FixClock()
@@ -70,8 +70,7 @@ class SensorState:
             self._image_frame, self._is_rectified = frame_id, is_rectified
             self._update_camera()
 
-    def set_field_of_view(self, size: tuple[int, int], degrees: float) -> None:
-        camera = CameraModel.from_field_of_view(*size, degrees)
+    def set_approximate_camera(self, camera: CameraModel) -> None:
         self.camera = replace(camera, frame_id=self._image_frame or camera.frame_id)
 
     def discard_role(self, role: Role) -> None:

@@ -14,7 +14,8 @@ from uuid import UUID
 import numpy as np
 
 from ...errors import InputError
-from ..frame_reader import MIN_FRAMES_PER_RANGE
+from ..frame_reader import MIN_FRAMES_PER_RANGE, VideoProperties
+from ..sensors.times import parse_time
 from .container import MAX_REORDER_PACKETS, SeekPoint, VideoContainer
 
 _PROBE_PACKETS = 200
@@ -46,6 +47,7 @@ class VideoIndex:
     frame_count: int
     frame_rate: float
     errors: list[str]
+    properties: VideoProperties
 
 
 @dataclass
@@ -93,6 +95,12 @@ def index_video(path: Path) -> VideoIndex:
             probed_indices = range(0, min(_PROBE_PACKETS, frame_count), MAX_REORDER_PACKETS)
             scan.suspect_indices = sorted([*probed_indices, *scan.suspect_indices])
         frame_rate = 1 / float(np.mean(intervals or [frame_period]) * container.time_base)
+        creation_ns = parse_time(container.stream.container.metadata.get("creation_time", ""))
+        properties = VideoProperties(
+            (container.decoder.width, container.decoder.height),
+            round(duration * container.time_base * 10**9),
+            creation_ns or None,
+        )
 
     # Without display times, the frames that precede a key frame cannot be counted after a seek.
     points = {0: None} | ({} if is_decode_order else scan.seek_points)
@@ -108,7 +116,7 @@ def index_video(path: Path) -> VideoIndex:
         )
         for start, stop in pairwise([*points, frame_count])
     ]
-    return VideoIndex(segments, frame_count, frame_rate, errors)
+    return VideoIndex(segments, frame_count, frame_rate, errors, properties)
 
 
 def _scan_packets(container: VideoContainer) -> _PacketScan:

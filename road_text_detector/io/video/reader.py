@@ -21,6 +21,7 @@ from ..frame_reader import (
     Frame,
     FrameRange,
     SequentialCursor,
+    VideoProperties,
     VideoRange,
     split_range,
 )
@@ -69,6 +70,10 @@ class VideoReader:
     @property
     def errors(self) -> list[str]:
         return self._index.errors
+
+    @property
+    def properties(self) -> VideoProperties:
+        return self._index.properties
 
     def split_ranges(self, topic: str) -> list[VideoRange]:
         """Split only long segments, and the last two, so that workers finish at the same time.

@@ -21,7 +21,7 @@ The margin above 95% is for faults that are too small to detect.
 MAX_STD = 100.0
 _MIN_INTERVAL_NS = 240_000_000
 _RETENTION_NS = 120 * SECOND_NS
-_MAX_REPEAT_NS = 2 * SECOND_NS
+MAX_REPEAT_NS = 2 * SECOND_NS
 
 
 class RawFixes(NamedTuple):
@@ -72,7 +72,7 @@ class GpsTrack:
         # Loggers repeat a fix until the next. If that takes long, the vehicle is stationary.
         if (latitude, longitude) != self._last_change[1:]:
             self._last_change = stamp_ns, latitude, longitude
-        elif 0 <= stamp_ns - self._last_change[0] < _MAX_REPEAT_NS:
+        elif 0 <= stamp_ns - self._last_change[0] < MAX_REPEAT_NS:
             return
         if self._projection is None:
             from pyproj import Proj  # slow to import
@@ -93,6 +93,11 @@ class GpsTrack:
         """The fixes in an interval, and one more on each side."""
         stamps_ns, rows = self._series.get_window(first_ns, last_ns)
         return RawFixes(stamps_ns, rows[:, 0] + 1j * rows[:, 1], rows[:, 2])
+
+    def convert_to_points(self, latitudes: np.ndarray, longitudes: np.ndarray) -> np.ndarray:
+        """Points of the plane, which needs a first fix."""
+        east, north = self._projection(longitudes, latitudes)
+        return np.asarray(east) + 1j * np.asarray(north)
 
     def convert_to_degrees(self, point: complex) -> tuple[float, float]:
         """The latitude and the longitude of a point of the plane."""
