@@ -78,7 +78,7 @@ def _evaluate_pipeline(labels: SignLabels, config: Config) -> int:
     directory = create_temporary_directory()
     with directory:
         outputs = Outputs(directory.path / "frames.jsonl", signs=directory.path / "signs.jsonl")
-        summary = run_batch(labels.paths, config, outputs)
+        summary = run_batch(labels.paths, config, outputs, joins_sources=False)
         if summary.frame_count:
             _print_sign_scores(labels, outputs.signs, outputs.results)
     for error in summary.errors:
