@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from .. import __version__
@@ -24,14 +25,21 @@ _IGNORED_SETTING_PREFIXES = (
 """These do not affect a task's result. The model is identified by its digest."""
 
 
-def run_stored_task(job: Job, task: Task, needs_text: bool) -> tuple[TaskResult, str]:
-    """Run `task`, and format its result for `Checkpoint.store_text` in the same process.
+def run_stored_tasks(
+    job: Job, tasks: Sequence[Task], needs_text: bool
+) -> list[tuple[TaskResult, str]]:
+    """Run `tasks` until one aborts their source. Each text is for `Checkpoint.store_text`.
 
     A result with an error has no text: the cause, such as low memory, may be transient.
     """
-    result = run_task(job, task)
-    has_error = result.error or any(frame.error for frame in result.frames)
-    return result, format_task_result(result) if needs_text and not has_error else ""
+    results = []
+    for task in tasks:
+        result = run_task(job, task)
+        has_error = result.error or any(frame.error for frame in result.frames)
+        results.append((result, format_task_result(result) if needs_text and not has_error else ""))
+        if result.aborts_source:
+            break
+    return results
 
 
 class Checkpoint:
@@ -59,7 +67,7 @@ class Checkpoint:
         return result
 
     def store_text(self, task: Task, text: str) -> None:
-        """Store the text from `run_stored_task`, unless it is empty."""
+        """Store the text from `run_stored_tasks`, unless it is empty."""
         if self._directory and text:
             self._directory.mkdir(parents=True, exist_ok=True)
             (self._directory / self._get_file_name(task)).write_text(text)

@@ -16,7 +16,7 @@ from typing import Any
 
 from ..errors import InputError, make_missing_extra_error
 from ..process import log_error
-from .executors import PENDING_TASKS_PER_WORKER, WorkerDiedError, run_pickled_call
+from .executors import WorkerDiedError, run_pickled_call
 
 _CONNECT_TIMEOUT_SECONDS = 10
 _REPLY_TIMEOUT_SECONDS = 30
@@ -47,9 +47,9 @@ class DaskExecutor:
         self._next_poll_time = 0.0
         self._worker_deadline: float | None = None
 
-    def get_capacity(self) -> int:
+    def count_workers(self) -> int:
         self._poll_workers()
-        return PENDING_TASKS_PER_WORKER * max(self._thread_count, 1)
+        return max(self._thread_count, 1)
 
     def submit_call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         # The priority keeps tasks in order, in which a worker continues without a seek.

@@ -18,9 +18,6 @@ from weakref import WeakSet
 
 from ..io.outputs.locked_directory import create_temporary_directory
 
-PENDING_TASKS_PER_WORKER = 4
-"""Enough to keep a worker busy while an earlier task is slow, and few enough to bound memory."""
-
 
 class WorkerDiedError(Exception):
     def __init__(self) -> None:
@@ -32,8 +29,8 @@ class Executor(Protocol):
 
     has_workers: bool
 
-    def get_capacity(self) -> int:
-        """Return the maximum number of pending tasks."""
+    def count_workers(self) -> int:
+        """Return the number of calls that can run at once, and at least 1."""
 
     def submit_call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Return a ticket."""
@@ -51,7 +48,7 @@ class InProcessExecutor:
 
     has_workers = False
 
-    def get_capacity(self) -> int:
+    def count_workers(self) -> int:
         return 1
 
     def submit_call(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
@@ -88,8 +85,8 @@ class ProcessExecutor:
         for _ in range(self._worker_count):
             self._pool.submit(_import_module, module_name)
 
-    def get_capacity(self) -> int:
-        return PENDING_TASKS_PER_WORKER * self._worker_count
+    def count_workers(self) -> int:
+        return self._worker_count
 
     def submit_call(self, function: Callable[..., Any], *arguments: Any) -> Path:
         path = self._directory.path / uuid.uuid4().hex

@@ -14,6 +14,7 @@ from .recordings import Recording
 class FrameTable:
     def __init__(self, recording: Recording) -> None:
         self._recording, self._frame_count = recording, 0
+        self.utc_start_ns = recording.utc_start_ns
         self._part_indices: list[int] = []
         self._part_starts: list[int] = []
         """The number of the first frame of each of `_part_indices`."""
@@ -39,8 +40,8 @@ class FrameTable:
         first, last = max(sign.first_frame, start), min(sign.last_frame, stop - 1)
         utc_ns = part.geotag.utc_ns if part.geotag else None
         stamp_ns = self._get_stamp_ns(sign.frame)
-        if stamp_ns is not None and recording.utc_start_ns is not None:
-            utc_ns = recording.utc_start_ns + recording.convert_stamp(part, stamp_ns)
+        if stamp_ns is not None and self.utc_start_ns is not None:
+            utc_ns = self.utc_start_ns + recording.convert_stamp(part, stamp_ns)
         return replace(
             sign,
             source=str(part.plan.source.path),

@@ -159,6 +159,8 @@ class RecordingProcessor:
         if sensors is None:
             return pipeline.process_observation(observation, recording.kind == "image", index), None
         sensors.advance_to_frame(part_index, observation, frame.log_time_ns, frame.frame_id)
+        if sensors.contradiction:  # the track's time may be what is wrong
+            self._frames.utc_start_ns = None
         camera, poses = sensors.state.camera, sensors.state.poses
         if isinstance(poses, PhotoPoses):
             result = pipeline.process_photo(observation, index, part_index, camera, poses)

@@ -27,6 +27,7 @@ from .outputs.selection import Outputs
 from .outputs.summary import Summary
 from .planning import SourcePlan, plan_source
 from .recording_processor import RecordingEnd
+from .recordings import Part, Recording
 from .result_writer import ResultWriter
 from .scheduler import Scheduler
 from .sources import Source, find_sources, group_sequences
@@ -43,10 +44,14 @@ def run_batch(
     scheduler: str | None = None,
     *,
     as_sequences: bool = False,
+    joins_sources: bool = True,
     worker_timeout: float = 60,
     location_inputs: LocationInputs | None = None,
 ) -> Summary:
-    """Process every input. If no frame can be read, no output is replaced."""
+    """Process every input. If no frame can be read, no output is replaced.
+
+    Without `joins_sources`, each video and photo is independent, and its metadata is not read.
+    """
     summary, location_inputs = Summary(), location_inputs or LocationInputs()
     group = OutputGroup(outputs)
     with ExitStack() as stack:
@@ -60,9 +65,11 @@ def run_batch(
         stack.callback(get_thread_reader().close)
 
         plans = _plan_sources(group_sequences(sources) if as_sequences else sources, topic, summary)
-        recordings = location_inputs.create_recordings(
-            [plan for plan in plans if plan.tasks], Requirement.POSITIONS in group.requirements
-        )
+        readable_plans = [plan for plan in plans if plan.tasks]
+        recordings = [Recording([Part(plan)]) for plan in readable_plans]
+        if joins_sources:
+            needs_positions = Requirement.POSITIONS in group.requirements
+            recordings = location_inputs.create_recordings(readable_plans, needs_positions)
         if location_inputs.track and location_inputs.track.is_cut_off:
             summary.add_error(f"{location_inputs.gpx_path}: cut off; its complete points are used")
         setting_paths = [
@@ -70,7 +77,7 @@ def run_batch(
         ]
         unreadable_paths = [path for plan in plans if not plan.tasks for path in plan.source.files]
         group.prepare_run(
-            [plan.source for plan in plans if plan.tasks],
+            [plan.source for plan in readable_plans],
             [*inputs, *setting_paths, *location_inputs.paths, *unreadable_paths],
             pipeline.detector,
         )
@@ -104,8 +111,9 @@ def _create_job(config: Config, requirements: Requirement) -> Job:
     parameters = b"".join(network.parameters.tobytes() for network in model.networks.values())
     if config.model.path:
         config = config.updated({"model.path": str(Path(model.name).absolute())})
-    if lexicon := config.reading.lexicon:  # a worker may have another working directory
-        config = config.updated({"reading.lexicon": str(Path(lexicon).expanduser().absolute())})
+    for key in ("reading.lexicon", "reading.weights"):  # a worker has its own working directory
+        if path := config.values()[key]:
+            config = config.updated({key: str(Path(str(path)).expanduser().absolute())})
     return Job(
         config, hashlib.sha256(parameters).hexdigest(), Requirement.SIGN_IMAGES in requirements
     )

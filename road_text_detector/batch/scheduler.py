@@ -5,12 +5,12 @@ from __future__ import annotations
 import pickle
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 from ..pipeline import Pipeline
-from .checkpoint import Checkpoint, run_stored_task
+from .checkpoint import Checkpoint, run_stored_tasks
 from .executors import Executor, WorkerDiedError
 from .outputs.base import Requirement
 from .planning import SourcePlan
@@ -22,11 +22,14 @@ from .recording_processor import (
     run_recording_task,
 )
 from .recordings import Recording
+from .task_groups import group_tasks
 from .worker import Job, TaskResult
 
-MAX_WORKER_FRAME_COUNT = 12_000
-"""A worker receives a recording's observations at once, so a longer one is streamed here."""
+_MAX_WORKER_FRAME_COUNT, _MAX_WORKER_BYTES = 12_000, 256 << 20
+"""A worker receives a recording's observations at once, so a larger one is streamed here."""
 _MAX_BUFFERED_OUTPUT_COUNT = 128
+_PENDING_CALLS_PER_WORKER = 4
+"""Enough to keep a worker busy while an earlier call is slow, and few enough to bound memory."""
 
 Output = TaskOutput | RecordingEnd
 
@@ -37,6 +40,16 @@ class _Entry(NamedTuple):
     recording: Recording
     output: Output | None
     ticket: Any = None
+
+
+class _Call(NamedTuple):
+    """A group of tasks that is being observed."""
+
+    recording: Recording
+    part_index: int
+    stored_results: dict[int, TaskResult | None]
+    """By task index. The call of `ticket` gives those that are None."""
+    ticket: Any
 
 
 class Scheduler:
@@ -66,24 +79,26 @@ class Scheduler:
         start only when all other workers are idle.
         """
         for recording, items in groupby(self._observe_tasks(recordings), lambda item: item[0]):
-            tasks = (task for _, task in items)
-            is_long = sum(x.plan.frame_count for x in recording.parts) > MAX_WORKER_FRAME_COUNT
+            tasks: Iterator[ObservedTask] = (task for _, task in items)
+            is_long = sum(x.plan.frame_count for x in recording.parts) > _MAX_WORKER_FRAME_COUNT
             if self._executor.has_workers and not is_long and recording is not recordings[-1]:
-                yield from self._process_in_worker(recording, tasks)
-                continue
+                pickled_tasks, byte_count = [], 0
+                for task in tasks:
+                    pickled_tasks.append(pickle.dumps(task))
+                    yield from self._pop_outputs()
+                    if (byte_count := byte_count + len(pickled_tasks[-1])) > _MAX_WORKER_BYTES:
+                        break
+                else:
+                    self._submit_recording(recording, pickled_tasks)
+                    continue
+                tasks = chain(map(pickle.loads, pickled_tasks), tasks)
             processor = RecordingProcessor(self._pipeline, recording, self._requirements)
             for output in processor.process_tasks(tasks):
                 self._queue.append(_Entry(recording, output))
                 yield from self._pop_outputs()
         yield from self._pop_outputs(waits=True)
 
-    def _process_in_worker(
-        self, recording: Recording, tasks: Iterable[ObservedTask]
-    ) -> Iterator[tuple[Recording, Output]]:
-        pickled_tasks = []
-        for task in tasks:
-            pickled_tasks.append(pickle.dumps(task))
-            yield from self._pop_outputs()
+    def _submit_recording(self, recording: Recording, pickled_tasks: list[bytes]) -> None:
         arguments = self._run_id, self._job.config, self._requirements, recording, pickled_tasks
         ticket = self._executor.submit_call(run_recording_task, *arguments)
         self._queue.append(_Entry(recording, None, ticket))
@@ -108,46 +123,50 @@ class Scheduler:
 
     def _is_queue_full(self) -> bool:
         return (
-            self._ticket_count > self._executor.get_capacity()
+            self._ticket_count > self._get_capacity()
             or len(self._queue) - self._ticket_count > _MAX_BUFFERED_OUTPUT_COUNT
         )
 
     def _observe_tasks(
-        self, recordings: Iterable[Recording]
+        self, recordings: Sequence[Recording]
     ) -> Iterator[tuple[Recording, ObservedTask]]:
-        """Yield the results in task order, with a bounded number of tasks pending."""
-        pending: deque[tuple[Recording, int, int, TaskResult | None, Any]] = deque()
-        for recording in recordings:
-            for part_index, part in enumerate(recording.parts):
-                for task_index, task in enumerate(part.plan.tasks):
-                    if part.plan in self._aborted_plans:
-                        break
-                    result, ticket = self._checkpoint.load_result(task), None
-                    if result is None:
-                        arguments = self._job, task, self._checkpoint.is_enabled
-                        ticket = self._executor.submit_call(run_stored_task, *arguments)
-                    pending.append((recording, part_index, task_index, result, ticket))
-                    while len(pending) >= self._executor.get_capacity():
-                        yield self._finish_task(*pending.popleft())
+        """Yield the results in task order, with a bounded number of calls pending."""
+        parts = [(x, index, part.plan) for x in recordings for index, part in enumerate(x.parts)]
+        partitions = group_tasks([plan for _, _, plan in parts], self._executor.count_workers())
+        pending: deque[_Call] = deque()
+        for (recording, part_index, plan), groups in zip(parts, partitions, strict=True):
+            for indices in groups:
+                if plan in self._aborted_plans:
+                    break
+                stored = {i: self._checkpoint.load_result(plan.tasks[i]) for i in indices}
+                ticket = None
+                if tasks := [plan.tasks[i] for i, result in stored.items() if result is None]:
+                    arguments = self._job, tasks, self._checkpoint.is_enabled
+                    ticket = self._executor.submit_call(run_stored_tasks, *arguments)
+                pending.append(_Call(recording, part_index, stored, ticket))
+                while len(pending) >= self._get_capacity():
+                    yield from self._finish_call(pending.popleft())
         while pending:
-            yield self._finish_task(*pending.popleft())
+            yield from self._finish_call(pending.popleft())
 
-    def _finish_task(
-        self,
-        recording: Recording,
-        part_index: int,
-        task_index: int,
-        result: TaskResult | None,
-        ticket: Any,
-    ) -> tuple[Recording, ObservedTask]:
-        plan = recording.parts[part_index].plan
-        if result is None:
-            try:
-                result, text = self._executor.get_result(ticket)
-            except WorkerDiedError as error:
-                result, text = TaskResult(error=str(error), aborts_source=True), ""
-            self._checkpoint.store_text(plan.tasks[task_index], text)
-        if result.aborts_source:
-            self._aborted_plans.add(plan)
-        self._count_frames(sum(frame.frame_count for frame in result.frames))
-        return recording, ObservedTask(part_index, task_index, result)
+    def _finish_call(self, call: _Call) -> Iterator[tuple[Recording, ObservedTask]]:
+        plan = call.recording.parts[call.part_index].plan
+        try:
+            results = deque(self._executor.get_result(call.ticket) if call.ticket else ())
+        except WorkerDiedError as error:
+            results = deque([(TaskResult(error=str(error), aborts_source=True), "")])
+        for task_index, result in call.stored_results.items():
+            if plan in self._aborted_plans:
+                return
+            if result is None:
+                result, text = results.popleft()
+                self._checkpoint.store_text(plan.tasks[task_index], text)
+            if result.aborts_source:
+                self._aborted_plans.add(plan)
+            self._count_frames(sum(frame.frame_count for frame in result.frames))
+            yield call.recording, ObservedTask(call.part_index, task_index, result)
+
+    def _get_capacity(self) -> int:
+        """The maximum number of pending calls of one kind."""
+        executor = self._executor
+        return _PENDING_CALLS_PER_WORKER * executor.count_workers() if executor.has_workers else 1

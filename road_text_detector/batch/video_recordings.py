@@ -112,7 +112,10 @@ def _create_recording(videos: Sequence[_Video], camera: CameraOptions) -> Record
         video.plan.tasks = [replace(x, time_scale=first.time_scale) for x in video.plan.tasks]
         recording.parts.append(Part(video.plan, start_ns))
         if track := video.metadata.track:
-            points += [x._replace(stamp_ns=x.stamp_ns + start_ns) for x in track.points]
+            shift_ns = start_ns
+            if track.utc_start_ns and first.utc_start_ns:  # this leaves no step between the files
+                shift_ns = track.utc_start_ns - first.utc_start_ns
+            points += [x._replace(stamp_ns=x.stamp_ns + shift_ns) for x in track.points]
             recording.clock_std = max(recording.clock_std, track.clock_std)
         start_ns += scale_stamp(video.plan.video.duration_ns, first.time_scale)
     recording.track = sorted(points)

@@ -26,6 +26,8 @@ _LATENCY_STD_SECONDS = 0.005
 _OUTLINE_OFFSET_STD = 0.2
 """As a fraction of the distance from the line to the sign's centre. The sign's yaw is unknown."""
 _MIN_STD = 0.05
+_MAX_SIZE_STD = 0.2
+"""As a fraction. A sign's size has the error of the focal length."""
 _MIN_PARALLAX = math.radians(2)
 _MAX_STD_FRACTION, _MAX_STD = 0.12, 4.0
 _MAX_ROUGH_STD_FRACTION, _ROUGH_STD_FACTOR = 0.35, 1.5
@@ -72,7 +74,9 @@ def estimate_position(snapshots: Sequence[LineSnapshot], rig: Rig) -> Estimate |
         if isinstance(line, Failure):
             failure = line if failure is Failure.FEW_VIEWS else failure
             continue
-        max_height, errors = MAX_LETTER_HEIGHTS[snapshot.category], _get_pose_errors(line, rig)
+        # An error of the focal length scales the letters.
+        max_height = MAX_LETTER_HEIGHTS[snapshot.category] * (1 + 2 * rig.focal_length_std)
+        errors = _get_pose_errors(line, rig)
         intersection = intersect_rays(line.views, errors)
         if intersection and intersection.is_consistent:
             return _accept_intersection(line, intersection, max_height, rig)
@@ -174,6 +178,7 @@ def _find_outline(line: LineViews, intersection: Intersection) -> tuple[np.ndarr
 def _make_estimate(line: LineViews, intersection: Intersection, rig: Rig) -> Estimate:
     index, trajectory = intersection.nearest_index, line.trajectory
     outline_offset, size = _find_outline(line, intersection)
+    size = size if rig.focal_length_std <= _MAX_SIZE_STD else math.nan
     point, stamp_ns = intersection.point + outline_offset, int(line.stamps_ns[index])
     offset = point - line.views.poses[index, :3, 3]
     velocity = complex(*line.views.pose_rates[index, :2, 3])

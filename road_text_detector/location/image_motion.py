@@ -37,8 +37,6 @@ class ImageMotion(NamedTuple):
     """The fraction of the points whose flow it does not explain."""
     yaws: np.ndarray
     """In radians, counter-clockwise as seen from above."""
-    clearances: np.ndarray
-    """The median distance of the points from the line of travel, in units of the travel."""
 
 
 def prepare_flow_image(image: np.ndarray) -> np.ndarray:
@@ -60,7 +58,7 @@ def measure_image_motion(
     if len(rays) < _MIN_POINT_COUNT:
         return None
     pixel_angle = camera.window[2] / size[0] / camera.matrix[0]
-    fits = _fit_motion(rays, _RESIDUAL_PIXELS * pixel_angle).reshape(3, len(DIRECTIONS), -1)
+    fits = _fit_motion(rays, _RESIDUAL_PIXELS * pixel_angle).reshape(2, len(DIRECTIONS), -1)
     return ImageMotion(*fits[:, np.arange(len(DIRECTIONS)), fits[0].argmin(axis=1)])
 
 
@@ -89,8 +87,7 @@ def _fit_motion(rays: np.ndarray, residual_std: float) -> np.ndarray:
     flows, centres = rays[:, 1] - rays[:, 0], rays.sum(axis=1)
     centres /= np.linalg.norm(centres, axis=1, keepdims=True)
     normals = np.cross(_TRAVEL_AXES[:, None], centres)
-    sines = np.maximum(np.linalg.norm(normals, axis=2), 1e-6)
-    normals /= sines[..., None]
+    normals /= np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-6)
     outwards = np.cross(normals, centres)
     across, along = (normals * flows).sum(axis=2), (outwards * flows).sum(axis=2)
     stds = np.hypot(residual_std, 0.05 * np.linalg.norm(flows, axis=1))
@@ -103,5 +100,4 @@ def _fit_motion(rays: np.ndarray, residual_std: float) -> np.ndarray:
         weights = 1 / (1 + (residuals / stds) ** 2)
     expansions = along + (normals @ rotations)[..., 0]
     squares = (residuals**2 + np.minimum(expansions, 0) ** 2) / (2 * stds) ** 2
-    clearances = np.median(sines**2 / np.maximum(expansions, 1e-9), axis=1)
-    return np.array([(squares / (1 + squares)).mean(axis=1), -rotations[:, 1, 0], clearances])
+    return np.array([(squares / (1 + squares)).mean(axis=1), -rotations[:, 1, 0]])

@@ -21,6 +21,7 @@ _HEIGHT_MEAN, _HEIGHT_STD = 0.3, 0.27
 """Of a line, as fractions of the maximum letter height of its category."""
 _MIN_TRAVEL = 1.0
 _MAX_STATIONARY_GROWTH = 1.5
+_MIN_LOG_GROWTH = math.log(1.2)
 _MAX_RANGE_COUNT = 1.5
 """Fixed text leaves the view before the camera has travelled this multiple of its largest range."""
 
@@ -69,6 +70,8 @@ def estimate_rough_position(track: SignSnapshot, rig: Rig) -> Estimate | Failure
     """Along the nearest view's ray, or without a heading at the vehicle. It needs GPS."""
     if not (approach := _measure_approach(track, rig)):
         return Failure.FEW_VIEWS
+    if _has_reversed_growth(approach, rig):
+        return Failure.POSSIBLY_MOVING
     index = int(approach.max_ranges.argmin())
     stamp_ns, max_range = int(approach.stamps_ns[index]), float(approach.max_ranges[index])
     stamps_ns = np.array([stamp_ns])
@@ -89,6 +92,19 @@ def estimate_rough_position(track: SignSnapshot, rig: Rig) -> Estimate | Failure
     return Estimate(
         position, geo_position, rig.poses.id, direction, geo_direction, stamp_ns, is_rough=True
     )
+
+
+def _has_reversed_growth(approach: _Approach, rig: Rig) -> bool:
+    """Whether the text grows while the camera moves away along its rays, or the reverse."""
+    half_count = len(approach.stamps_ns) // 2
+    trajectory = rig.poses.compute_trajectory(rig.frame_id, approach.stamps_ns)
+    if half_count < 1 or not trajectory or trajectory.has_fault:
+        return False
+    rays = (trajectory.poses[:, :3, :3] @ approach.rays[..., None])[1:, :, 0]
+    closing = np.nansum(np.diff(trajectory.poses[:, :3, 3], axis=0) * rays)
+    ranges = approach.max_ranges
+    log_growth = math.log(np.median(ranges[:half_count]) / np.median(ranges[-half_count:]))
+    return bool(abs(closing) > _MIN_TRAVEL and log_growth * np.sign(closing) < -_MIN_LOG_GROWTH)
 
 
 def _select_snapshot(track: SignSnapshot) -> LineSnapshot | None:

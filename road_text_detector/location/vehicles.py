@@ -22,6 +22,8 @@ _CLEARANCE_SPEEDS, _MIN_CLEARANCES = (8.0, 20.0), (2.0, 2.5)
 """At these speeds in m/s, a sign is at least this many metres from the camera's line of travel."""
 _CERTAIN_EXCESS = 1.25
 """Text that exceeds a limit by this factor is on a vehicle, whatever the errors of its box."""
+_MIN_LETTER_HEIGHT, _MIN_DRIVING_SPEED = 0.04, 3.0
+"""In metres and m/s. Smaller text shows a track that is too slow, as beside a time-lapse video."""
 _MIN_VEHICLE_SPEED = 2.0
 _MAX_RANGE_ERROR = 0.1
 """Of a range from the text's height, as a fraction."""
@@ -43,7 +45,9 @@ def check_intersection(
         clearance = math.sqrt(max(distance**2 - (offset @ velocity / speed) ** 2, 1e-6))
         excess = max(excess, np.interp(speed, _CLEARANCE_SPEEDS, _MIN_CLEARANCES) / clearance)
     if excess <= 1:
-        return None
+        is_scaled = line.trajectory.source.kind == "gps" and speed >= _MIN_DRIVING_SPEED
+        is_small = line.letter_heights[index] * distance < _MIN_LETTER_HEIGHT
+        return Failure.POSSIBLY_MOVING if is_scaled and is_small else None
     relative_std = math.sqrt(intersection.variance) / distance
     is_certain = excess * (1 - relative_std) > _CERTAIN_EXCESS
     return Failure.MOVING if is_certain else Failure.POSSIBLY_MOVING

@@ -94,7 +94,7 @@ def start_run(archive, start_process):
         """Return a run over the archive that has finished its first task."""
         command = [*CLI_COMMAND, "detect", archive, "-o", output, *options]
         process = start_process(*command, **process_options)
-        wait_until(lambda: list(output.parent.glob(f".*.partial/{output.name}")))
+        wait_until(lambda: list(output.parent.glob(".*.progress/*")))
         return process
 
     return start_run
@@ -177,6 +177,7 @@ def test_killed_run_resumes_and_leaves_no_files(
     temporary_directory.mkdir()
     environment = os.environ | {"TMPDIR": str(temporary_directory)}
     run = start_run(output, "--jobs", 2, "--overlay", tmp_path / "overlay", env=environment)
+    wait_until(lambda: list(tmp_path.glob(f".*.partial/{output.name}")))
     workers = list_workers(run)
     run.send_signal(signal_number)
     wait_for_exit(run)

@@ -75,7 +75,7 @@ class PhotoPoses(PoseBuffer):
     def get_stds(self, stamp_ns: int) -> tuple[float, float]:
         """Of a photo's position in metres and its heading in radians, against its neighbours'."""
         (index,) = self._find_photos(np.array([stamp_ns]))
-        return self._noise_stds[index], self._heading_stds[index]
+        return float(self._noise_stds[index]), float(self._heading_stds[index])
 
     def find_fix(self, stamp_ns: int) -> tuple[float, float]:
         fix = self._fixes[self._find_photos(np.array([stamp_ns]))[0]]

@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from ...signs.observations import FrameObservation
 from ...tracking.lines.line_tracker import TrackedFrame
+from ...tracking.signs.confirmation import MIN_SINGLE_VIEW_SCORE
 from ...tracking.signs.snapshots import LineSnapshot, SignSnapshot, SnapshotEvent, TrackedSigns
 from ...tracking.signs.views import LineView
 from ..camera import CameraModel
@@ -107,8 +108,12 @@ class PhotoTracker:
     def _end_track(self, track: _Track, is_withdrawn: bool = False) -> SnapshotEvent:
         self._tracks.remove(track)
         snapshot = track.make_snapshot(track.best)
-        lines = [replace(line, track=None) for line in snapshot.sign.lines if not is_withdrawn]
-        snapshot = snapshot._replace(sign=replace(snapshot.sign, lines=lines))
+        # As in a stream, one unread view of a low score is no sign.
+        is_repeated = snapshot.first.frame != snapshot.last.frame
+        sign = snapshot.sign
+        is_withdrawn |= not (is_repeated or sign.text or sign.score >= MIN_SINGLE_VIEW_SCORE)
+        lines = [replace(line, track=None) for line in sign.lines if not is_withdrawn]
+        snapshot = snapshot._replace(sign=replace(sign, lines=lines))
         return SnapshotEvent("ended", snapshot, is_withdrawn)
 
 

@@ -14,7 +14,7 @@ _MAX_UNREAD_SECONDS = 3.0
 _LEGIBLE_HEIGHT = 24
 """A line of this many pixels that has no text will have none when it is closer either."""
 _MIN_FAILED_READS = 6
-_MIN_SINGLE_VIEW_SCORE = 0.7
+MIN_SINGLE_VIEW_SCORE = 0.7
 _MIN_SECONDS_TO_BORDER = 0.3
 
 
@@ -31,7 +31,7 @@ def is_confirmable(track: SignTrack, policy: SignPolicy, has_ended: bool) -> boo
         )
     ]
     seconds = track.frame_count * track.last.interval_s
-    is_repeated = track.frame_count >= 2 or compute_sign_score(states) >= _MIN_SINGLE_VIEW_SCORE
+    is_repeated = track.frame_count >= 2 or compute_sign_score(states) >= MIN_SINGLE_VIEW_SCORE
     is_sign = any(x.reliable_text for x in states) or (
         is_repeated and seconds >= _MIN_UNREAD_SECONDS
     )
