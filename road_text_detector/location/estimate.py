@@ -13,7 +13,7 @@ from ..results import GeoPosition, Position
 from ..tracking.signs.snapshots import LineSnapshot
 from .failures import Failure
 from .poses import MotionSource
-from .triangulation import MIN_VIEW_COUNT, Intersection, PoseErrors, intersect_rays
+from .triangulation import Intersection, PoseErrors, intersect_rays
 from .vehicles import MAX_LETTER_HEIGHTS, check_intersection, has_own_velocity
 from .views import LineViews, Rig, collect_views
 
@@ -26,6 +26,8 @@ _LATENCY_STD_SECONDS = 0.005
 _OUTLINE_OFFSET_STD = 0.2
 """As a fraction of the distance from the line to the sign's centre. The sign's yaw is unknown."""
 _MIN_STD = 0.05
+_MAX_SIZE_STD = 0.2
+"""As a fraction. A sign's size has the error of the focal length."""
 _MIN_PARALLAX = math.radians(2)
 _MAX_STD_FRACTION, _MAX_STD = 0.12, 4.0
 _MAX_ROUGH_STD_FRACTION, _ROUGH_STD_FACTOR = 0.35, 1.5
@@ -66,13 +68,15 @@ def estimate_position(snapshots: Sequence[LineSnapshot], rig: Rig) -> Estimate |
     snapshots = sorted(snapshots, key=lambda snapshot: len(snapshot.views), reverse=True)
     for snapshot in snapshots[:_MAX_LINE_COUNT]:
         # A short track cannot refute the evidence of a long one.
-        if len(snapshot.views) < max(MIN_VIEW_COUNT, len(snapshots[0].views) / 2):
+        if len(snapshot.views) < max(rig.poses.min_view_count, len(snapshots[0].views) / 2):
             break
         line = collect_views(snapshot.views, rig)
         if isinstance(line, Failure):
             failure = line if failure is Failure.FEW_VIEWS else failure
             continue
-        max_height, errors = MAX_LETTER_HEIGHTS[snapshot.category], _get_pose_errors(line, rig)
+        # An error of the focal length scales the letters.
+        max_height = MAX_LETTER_HEIGHTS[snapshot.category] * (1 + 2 * rig.focal_length_std)
+        errors = _get_pose_errors(line, rig)
         intersection = intersect_rays(line.views, errors)
         if intersection and intersection.is_consistent:
             return _accept_intersection(line, intersection, max_height, rig)
@@ -158,8 +162,8 @@ def _find_outline(line: LineViews, intersection: Intersection) -> tuple[np.ndarr
     indices = np.flatnonzero(is_usable)[-9:]
     if not len(indices):
         return np.zeros(3), math.nan
-    # The sign is taken to be upright, and to face the camera's first position.
-    normal = (intersection.point - origins[0]) * (1, 1, 0)
+    # The sign is taken to be upright, and to face the camera's farthest position.
+    normal = (intersection.point - origins[ranges.argmax()]) * (1, 1, 0)
     rays = np.stack([line.outline_rays[indices], line.views.rays[indices]], axis=1)
     rays = rays @ line.views.poses[indices, :3, :3].transpose(0, 2, 1)
     depths = rays @ normal
@@ -174,6 +178,7 @@ def _find_outline(line: LineViews, intersection: Intersection) -> tuple[np.ndarr
 def _make_estimate(line: LineViews, intersection: Intersection, rig: Rig) -> Estimate:
     index, trajectory = intersection.nearest_index, line.trajectory
     outline_offset, size = _find_outline(line, intersection)
+    size = size if rig.focal_length_std <= _MAX_SIZE_STD else math.nan
     point, stamp_ns = intersection.point + outline_offset, int(line.stamps_ns[index])
     offset = point - line.views.poses[index, :3, 3]
     velocity = complex(*line.views.pose_rates[index, :2, 3])
@@ -187,7 +192,7 @@ def _make_estimate(line: LineViews, intersection: Intersection, rig: Rig) -> Est
     )
     variance = intersection.variance + math.hypot(*errors) ** 2
     variance += trajectory.get_point_variance(index)
-    ray = complex(*(point - line.views.poses[0, :3, 3])[:2])
+    ray = max(((point[:2] - line.views.poses[:, :2, 3]) @ (1, 1j)).tolist(), key=abs)
     position, geo_position, direction, geo_direction = make_positions(
         rig, trajectory.source, stamp_ns, point, variance, ray
     )
