@@ -77,7 +77,8 @@ $(TEST_VENV)/has-lint: $(TEST_VENV)/ready
 	@touch $@
 
 .venv-wheels-%/ready: setup.py .python-version test/support/ros/install.sh \
-		test/support/ros/generate_messages.cmake $(wildcard test/support/ros/*/msg/*.msg)
+		test/support/ros/generate_messages.cmake \
+		$(wildcard test/support/ros/*/msg/*.msg road_text_msgs/msg/*.msg)
 	@scripts/create_venv.sh $(@D)
 	test/support/ros/install.sh $(@D) $*
 	$(@D)/bin/python $(PIP_INSTALL) --editable '.[test]'

@@ -16,6 +16,7 @@ _ADVICE = {
     Failure.NO_POSES.value: "Pass the vehicle's track as --gpx.",
     Failure.FIX_GAP.value: "Check that the track covers the recording, and --gpx-offset.",
     Failure.POSSIBLY_MOVING.value: "Check the camera's mount and --gpx-offset.",
+    Failure.CONTRADICTION.value: "Check --fov, --camera-direction, --time-lapse and --gpx-offset.",
 }
 
 

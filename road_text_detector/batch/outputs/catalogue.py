@@ -25,7 +25,9 @@ class CatalogueOutput(Output):
 
     def write_frame(self, frame: ProcessedFrame) -> None:
         if frame.route_point:
-            self._writer.add_route_point(str(frame.plan.source.path), frame.route_point)
+            source = frame.plan.source
+            route = source.path.parent if source.kind == "image" else source.path
+            self._writer.add_route_point(str(route), frame.route_point)
 
     def finish_run(self) -> None:
         self._writer.finish_page()
