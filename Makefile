@@ -1,4 +1,6 @@
 DATA ?= ../shared/data
+# The directory of the uncut drives and their labels, for `make benchmark`.
+DRIVES ?= $(DATA)/drives
 # The distribution whose PyPI wheels the tests use when no ROS is sourced: jazzy or kilted.
 ROS_WHEELS ?= jazzy
 # The number of pytest-xdist workers. 0 runs the tests in pytest's own process.
@@ -55,6 +57,10 @@ experiments: .venv/has-benchmark
 
 # The node needs the tests' ROS.
 benchmark: .venv/has-benchmark test-venv
+	.venv/bin/python -m benchmarks.pipeline $(DRIVES)
+	.venv/bin/python -m benchmarks.pipeline $(DATA)/clips
+	.venv/bin/python -m benchmarks.ocr_peer $(DRIVES)
+	.venv/bin/python -m benchmarks.jobs $(DRIVES)
 	.venv/bin/python -m benchmarks.stream $(DATA)
 	.venv/bin/python -m benchmarks.reading $(DATA)
 	.venv/bin/python -m benchmarks.hard_frames $(DATA)

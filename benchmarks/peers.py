@@ -29,7 +29,7 @@ from .common import (
 )
 
 MSER, STREAM = "cv2.MSER", "road, in a stream"
-_APPROACH_FRAME_COUNT, _ZOOM_PER_FRAME = 10, 1.01
+_APPROACH_FRAME_COUNT, _ZOOM_PER_FRAME = 24, 1.005
 NEURAL = {f"PP-OCR ×{scale}": scale for scale in (1.25, 1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3)}
 
 
@@ -65,7 +65,7 @@ def evaluate_accuracy(name: str, detect: Callable, frames: list, images: list) -
 
 
 def measure_stream(frames: list, images: list) -> Measurement:
-    """Score each image as the last frame of a zoom, and time `Pipeline` on that zoom's end.
+    """Score each image as the last frame of a zoom, and time `Pipeline` on that zoom.
 
     The zoom starts with a blurred frame, so that only partial searches can find the text.
     """
@@ -82,7 +82,7 @@ def measure_stream(frames: list, images: list) -> Measurement:
             lines = pipeline.process_frame(view).lines
             seconds.append(time.perf_counter() - start)
         pipeline.end_stream()
-        times.append(1e3 * np.mean(seconds[-pipeline.config.search.interval :]))
+        times.append(1e3 * np.mean(seconds[1:]))
         metrics.add(match_detections(frame.labels, [line.polygon for line in lines]))
     return Measurement(np.median(times), metrics.f_score)
 

@@ -1,4 +1,4 @@
-"""The built-in recogniser against PP-OCR, and what reading adds to the time of uncut drives."""
+"""The built-in recogniser against PP-OCR."""
 
 from __future__ import annotations
 
@@ -8,14 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from road_text_detector import Config, Detector, Pipeline, TextLine
+from road_text_detector import Detector, TextLine
 from road_text_detector.config import Reading
-from road_text_detector.evaluation.signs import score_signs
 from road_text_detector.geometry import ConvexPolygons
 from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels import read_labelled_directory
 from road_text_detector.io.labels.signs import find_sign_labels
-from road_text_detector.io.outputs.jsonl import serialize_sign
 from road_text_detector.recognition import recogniser as recognisers
 from road_text_detector.recognition.crops import LineCrop, extract_crop
 from road_text_detector.recognition.ctc import decode_lattice
@@ -23,12 +21,10 @@ from road_text_detector.recognition.line_reader import LineReader
 from road_text_detector.texts import normalize_text
 from road_text_detector.tracking.lines.voting import TextVote
 
-from .common import ROAD_SETS, create_parser, format_table, make_opencv_mser, read_video_frames
+from .common import ROAD_SETS, create_parser, format_table
 
 _SETTINGS = {"Built-in": Reading(), "PP-OCR": Reading(recogniser="ppocr")}
 _SCORE_EDGES = (0.5, 0.7, 0.9, 0.97, 1.001)
-_MSER_PERIOD = 20
-"""cv2.MSER is timed on every this many frames."""
 
 Sample = tuple[list[LineCrop], str]
 """A line's crop for each recogniser, and its text."""
@@ -101,44 +97,6 @@ def compare_recognisers(data: Path) -> str:
     return f"{format_table(header, rows)}\n{calibration}"
 
 
-def measure_drives(directory: Path) -> str:
-    """The contenders take turns on each frame."""
-    labels, mser, records, rows = find_sign_labels(directory), make_opencv_mser(), [], []
-    pipelines = Pipeline(), Pipeline(Config().updated({"reading.enabled": False}))
-    for path in labels.paths:
-        seconds: list[list[float]] = [[], [], []]
-        events: list[list] = [[], []]
-        for index, (image, stamp_ns) in enumerate(read_video_frames(path)):
-            for turn in (index % 2, 1 - index % 2):  # the second finds the frame in the CPU cache
-                start = time.thread_time()
-                events[turn] += pipelines[turn].process_frame(image, stamp_ns).events
-                seconds[turn].append(time.thread_time() - start)
-            if index % _MSER_PERIOD == 0:
-                start = time.thread_time()
-                mser(image)
-                seconds[2].append(time.thread_time() - start)
-        pipelines[1].end_stream()
-        records += [
-            serialize_sign(str(path), event.sign)
-            for event in events[0] + pipelines[0].end_stream()
-            if event.kind == "ended" and not event.is_withdrawn
-        ]
-        rows.append((path.stem, [np.mean(row) for row in seconds]))
-    rows.append(("All", np.mean([means for _, means in rows], axis=0)))
-    table = format_table(
-        ["Drive", "Mean ms", "Speed relative to cv2.MSER", "Added by reading"],
-        (
-            [name, f"{1e3 * total:.1f}", f"{peer / total:.1f}×", f"{total / unread - 1:.0%}"]
-            for name, (total, unread, peer) in rows
-        ),
-    )
-    return f"{table}\n{score_signs(labels, records)['clips']}"
-
-
 if __name__ == "__main__":
-    parser = create_parser(__doc__)
-    parser.add_argument("--drives", type=Path, help="measure this directory of labelled videos")
-    arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    drives = arguments.drives
-    print(measure_drives(drives) if drives else compare_recognisers(arguments.data))
+    print(compare_recognisers(create_parser(__doc__).parse_args().data))

@@ -11,6 +11,7 @@ import numpy as np
 
 from road_text_detector import Config, Detector, InputError, Tracker
 from road_text_detector.config import PRESETS, SETTINGS
+from road_text_detector.detection.stream import schedule
 from road_text_detector.detection.stream.search import StreamSearch
 from road_text_detector.frame import convert_to_8_bit
 from road_text_detector.io.messages.encodings import LAYOUTS, decode_message
@@ -87,6 +88,7 @@ def check_stream(random):
         StreamSearch(Detector(config, MODELS[config.preset_name])),
         np.zeros((32, 48), np.uint8),
     )
+    schedule._MIN_HALVED_PIXELS = random.choice([0, 10**6])  # 0 takes the image for a large one
     for _ in range(8):
         image = np.roll(image, random.integers(-9, 10, 2), axis=(0, 1))
         frame_count = int(random.integers(1, 4))

@@ -17,6 +17,7 @@ FULL_SIGN = replace(
     position=_POSITIONS[0], geo_position=_POSITIONS[1],
     map_point=MapPoint(3, UNKNOWN_SIGN, *_POSITIONS), is_complete=True, kind="speed_limit",
     value=60, unit="km/h", conditions=["7-17h", ""], exit="26", distance_m=300, facing=0,
+    utc_time="2026-05-04T03:02:01.500Z",
 )  # fmt: skip
 LIMIT = SpeedLimit(60, "km/h", 7)
 _JPEG = cv2.imencode(".jpg", np.full((90, 160, 3), 99, np.uint8))[1].tobytes()

@@ -30,7 +30,7 @@ _ACCEPT_SCORE = 0.9
 """Proposals inside a line with at least this score, or inside a long one, are not refined."""
 _LINE_OFFSET, _CONFIRMATION_OFFSET = 1.7, 0.9
 """Subtracted from these networks' logits, to calibrate the scores. Fitted on the `val` splits."""
-_MIN_CANDIDATE_SCORE, _MIN_KNOWN_CANDIDATE_SCORE = 0.06, 0.003
+_MIN_CANDIDATE_SCORE = 0.003
 _MIN_DUPLICATE_HEIGHT_RATIO = 0.9
 """A shield or disc and the text on it are both candidates."""
 _ASPECTS, _MARGINS = (1.6, 2.2), (0.11, 0.05)
@@ -168,8 +168,7 @@ class LearnedVerifier:
 
 def select_candidates(rows: np.ndarray) -> np.ndarray:
     """Return the best plausible LINE row at each position."""
-    min_scores = np.where(rows["is_known"], _MIN_KNOWN_CANDIDATE_SCORE, _MIN_CANDIDATE_SCORE)
-    rows = rows.compress(rows["score"] >= min_scores)
+    rows = rows.compress(rows["score"] >= _MIN_CANDIDATE_SCORE)
     if len(rows) < 2:
         return rows
     priorities = rows["score"] * rows["length"] ** 0.2
