@@ -12,7 +12,6 @@ from .config import Config
 from .detection.detector import Detector
 from .detection.regions.schedule import WHOLE_SEARCH
 from .detection.stream.appearance import compute_descriptors
-from .detection.stream.schedule import UPPER_FRACTION
 from .detection.stream.search import StreamSearch
 from .detection.stream.thumbnails import compute_thumbnail
 from .frame import convert_to_8_bit, crop_to_roi
@@ -77,8 +76,7 @@ class FrameObserver:
                 state.contexts.store_context(lines, context)
             items = self._observe_lines(image, lines, discs, len(detected), context, state)
             state.search.discard_lines([item.line for item in items if item.is_non_text])
-            if _has_low_sign(items, len(image)):
-                state.search.schedule.include_lower_rows()
+            self._report_sign_line(items, image, state)
             panels, rows = context.panels, self._find_missed_rows(image, lines, context, state)
             if self._with_images:
                 images = extract_sign_images(image, lines, context, self._config.reading.plates)
@@ -86,6 +84,16 @@ class FrameObserver:
         return FrameObservation(
             image.shape[1], len(image), stamp_ns, thumbnail, items, panels, images, seconds, rows
         )
+
+    def _report_sign_line(
+        self, items: list[LineObservation], image: np.ndarray, state: StreamState
+    ) -> None:
+        """The smallest line on a sign is the one that the search is most likely to lose."""
+        lines = [item.line for item in items if item.probabilities[SIGN_INDEX] > 0.5]
+        if lines:
+            window, origin = crop_to_roi(image, self._config.roi)
+            centre = np.subtract(min(lines, key=lambda line: min(line.size)).centre, origin)
+            state.search.schedule.add_sign_line(*(centre / window.shape[1::-1]).tolist())
 
     def _find_discs(self, image: np.ndarray, state: StreamState) -> list[Disc]:
         """A disc's line needs reading, so there are none without it."""
@@ -150,10 +158,3 @@ class FrameObserver:
             self._cropper.search_panel(image, panel, lines, context) if panel in due else []
             for panel in context.panels
         ]
-
-
-def _has_low_sign(items: list[LineObservation], frame_height: int) -> bool:
-    return any(
-        item.probabilities[SIGN_INDEX] > 0.5 and item.line.centre[1] > UPPER_FRACTION * frame_height
-        for item in items
-    )

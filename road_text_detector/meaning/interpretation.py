@@ -16,6 +16,7 @@ from .quantities import parse_distance, parse_speed
 from .roles import assign_roles, find_exit_number, is_route_number
 
 _MAX_HEADING_COUNT = 2
+_MIN_END_SECONDS = 0.09
 
 
 def interpret_signs(tracked: TrackedSigns, config: Config) -> TrackedSigns:
@@ -42,6 +43,8 @@ def interpret_sign(snapshot: SignSnapshot, speed_unit: str) -> Sign:
     kind, value, unit = classify_sign(
         snapshot.kinds, texts, bool(sign.arrows), bool(sign.is_complete)
     )
+    if kind == "speed_limit_end" and _is_brief(snapshot):
+        return _omit_struck_values(sign)
     conditions = snapshot.plates
     if kind in SPEED_KINDS and value:
         unit = unit or (None if speed_unit == "unknown" else speed_unit)
@@ -55,6 +58,12 @@ def interpret_sign(snapshot: SignSnapshot, speed_unit: str) -> Sign:
         ]
         return replace(sign, lines=lines)
     return _interpret_directions(sign, snapshot) if kind == "direction" else sign
+
+
+def _is_brief(snapshot: SignSnapshot) -> bool:
+    """Whether a video has shown the sign for too short a time to tell a bar from glare."""
+    interval_s = snapshot.last.interval_s
+    return 0 < snapshot.last.time_s - snapshot.first.time_s + interval_s < _MIN_END_SECONDS
 
 
 def _omit_struck_values(sign: Sign) -> Sign:

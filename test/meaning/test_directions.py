@@ -7,6 +7,7 @@ from road_text_detector import Sign, TextLine
 from road_text_detector.enumerations import KINDS
 from road_text_detector.geometry import Box
 from road_text_detector.meaning.interpretation import interpret_sign
+from road_text_detector.tracking.clock import FrameInfo
 from road_text_detector.tracking.signs.snapshots import (
     ArrowSnapshot,
     LineSnapshot,
@@ -97,3 +98,16 @@ def test_exit_and_distance_in_other_units(text, expected):
 def test_role_comes_from_the_text_or_else_from_a_clear_appearance(text, probabilities, expected):
     sign = interpret_layout([(text, 50, 60)], [], probabilities)
     assert (sign.lines[0].role, sign.exit) == (expected, None)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "interval_s", "expected"),
+    [(0, 1 / 30, None), (0.2, 1 / 30, "speed_limit_end"), (0, 0, "speed_limit_end")],
+    ids=["one frame", "several frames", "still"],
+)
+def test_end_of_a_limit_needs_more_than_one_frame_of_a_video(seconds, interval_s, expected):
+    first, last = (FrameInfo(0, None, x, interval_s, (640, 360)) for x in (0, seconds))
+    kinds, detected = np.eye(len(KINDS))[1], [LineSnapshot("sign", 1, None, ())]
+    sign, layout = Sign(1, np.zeros((4, 2)), 1, [], []), SignLayout(PANEL, [], [])
+    snapshot = SignSnapshot(sign, first, last, PANEL, detected, layout, kinds, [], [])
+    assert interpret_sign(snapshot, "unknown").kind == expected

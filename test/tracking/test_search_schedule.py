@@ -6,7 +6,7 @@ import pytest
 from support.scenes import paint_mask, render_text_mask
 
 from road_text_detector import Pipeline
-from road_text_detector.detection.regions.schedule import WHOLE_SEARCH, SearchPart
+from road_text_detector.detection.regions.schedule import SearchPart
 from road_text_detector.detection.stream.schedule import SearchSchedule
 
 SHAPE = 720, 1280, 3
@@ -48,18 +48,29 @@ def test_sign_in_the_lower_rows_has_them_searched_in_every_cycle():
 
     schedule = SearchSchedule(6)
     assert list_row_fractions() == {0.65, 1}
-    schedule.include_lower_rows()
+    schedule.add_sign_line(0.5, 0.8)
     assert list_row_fractions() == {1}
 
 
 def test_local_threshold_finds_faint_text_beside_foliage(detector):
     background = EMPTY.copy()
-    foliage = np.random.default_rng(0).integers(0, 256, (240, 200, 1), np.uint8)
-    background[:, :600] = cv2.resize(foliage, (600, 720))[..., None]
-    scene = render_scene(10, 200, 128, background)
+    foliage = np.random.default_rng(0).integers(0, 256, (240, 285, 1), np.uint8)
+    background[:, :850] = cv2.resize(foliage, (850, 720))[..., None]
+    scene = render_scene(16, 200, 130, background)
 
-    def count_lines(part):
-        lines = detector.analyse_frame(detector.prepare_frame(scene), part).lines
-        return sum(line.centre[0] > 800 for line in lines)
+    def count_lines(has_local_threshold):
+        part = SearchPart(focus=0.7, has_local_threshold=has_local_threshold)
+        return len(detector.analyse_frame(detector.prepare_frame(scene), part).lines)
 
-    assert (count_lines(WHOLE_SEARCH), count_lines(SearchPart(has_local_threshold=True))) == (0, 1)
+    assert (count_lines(False), count_lines(True)) == (0, 1)
+
+
+def test_columns_of_a_sign_are_searched_in_the_following_cycles():
+    def list_focuses():
+        parts = [schedule.select_next_part(1280 * 720, 10**9 / 30) for _ in range(60)]
+        return [part.focus for part in parts if part and part.focus is not None]
+
+    schedule = SearchSchedule(6)
+    assert list_focuses() == []
+    schedule.add_sign_line(0.74, 0.2)
+    assert list_focuses() == [0.75] * 8

@@ -10,6 +10,7 @@ from .finder import Tile
 
 _FINEST_COST = Fraction(4, 5)
 """The fraction of a whole search's time that the finest plane takes, in both polarities."""
+_FOCUS_REACH = 0.11
 _OVERLAP = 16
 """The columns by which a tile extends beyond its part, so that a character on the cut is whole."""
 
@@ -19,6 +20,8 @@ class SearchPart(NamedTuple):
     part_count: int = 1
     is_halved: bool = False
     """Whether to search only the finest layers, at half their resolution."""
+    focus: float | None = None
+    """The centre of the only columns to search in the finest layers, as a fraction of all."""
     row_fraction: float = 1.0
     """Of the frame's height, from the top."""
     has_local_threshold: bool = False
@@ -36,6 +39,10 @@ def select_tiles(tiles: list[Tile], part: SearchPart) -> list[Tile]:
     gate's threshold resemble the whole frame's. The coarse layers of one channel and polarity stay
     together, since their characters are grouped together.
     """
+    if part.focus is not None:
+        centre, reach = (round(x * len(tiles[0].columns)) for x in (part.focus, _FOCUS_REACH))
+        columns = tiles[0].columns[max(centre - reach - 1, 0) : centre + reach + 1]
+        return [tile._replace(columns=columns) for tile in tiles[:2]]
     start, stop = (Fraction(part.number + i, part.part_count) for i in range(2))
     finest_end, selected = _FINEST_COST, []
     if part.part_count > 2:  # a boundary inside a part would add a narrow tile to it

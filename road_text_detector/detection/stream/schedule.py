@@ -14,11 +14,13 @@ _MIN_HALVED_PIXELS = 800_000
 """In a smaller frame, a small roadside sign leaves the view before half the resolution shows it."""
 _SLOW_CYCLE_COUNT = 3
 """The cycles over which a large frame's whole search is divided."""
-UPPER_FRACTION = 0.65
+_UPPER_FRACTION = 0.65
 _LOWER_CYCLE_COUNT = 4
-"""The rows below UPPER_FRACTION of a large frame are searched in one of this many cycles."""
+"""The rows below _UPPER_FRACTION of a large frame are searched in one of this many cycles."""
 _LOW_SIGN_CYCLE_COUNT = 100
 """After a sign in those rows, as with an inverted camera, they are searched in this many cycles."""
+_FOCUS_CYCLE_COUNT, _FOCUS_POSITION_COUNT = 8, 16
+"""After a sign, this many cycles also search its columns, for further or lost lines."""
 
 
 class SearchSchedule:
@@ -27,14 +29,19 @@ class SearchSchedule:
         self._cycle = self._position = -1
         self._length = 0
         """The frames of the current cycle."""
-        self._last_low_cycle = -1
+        self._last_low_cycle = self._last_focus_cycle = -1
+        self._focus = 0.0
         self.row_fraction = 1.0
         """That of the current cycle."""
         self.has_idle_frames = False
         """Whether some frames of the current cycle have no search."""
 
-    def include_lower_rows(self) -> None:
-        self._last_low_cycle = self._cycle + _LOW_SIGN_CYCLE_COUNT
+    def add_sign_line(self, x: float, y: float) -> None:
+        """Search more often near a line at these fractions of the ROI's width and height."""
+        self._focus = round(min(max(x, 0), 1) * _FOCUS_POSITION_COUNT) / _FOCUS_POSITION_COUNT
+        self._last_focus_cycle = self._cycle + _FOCUS_CYCLE_COUNT
+        if y > _UPPER_FRACTION:
+            self._last_low_cycle = self._cycle + _LOW_SIGN_CYCLE_COUNT
 
     def select_next_part(self, pixel_count: int, period_ns: float) -> SearchPart | None:
         """None for a frame in which known lines are only followed."""
@@ -44,14 +51,14 @@ class SearchSchedule:
             self._length = min(max(frame_count, 1), self._interval)
             self._cycle, self._position = self._cycle + 1, 0
         is_large = pixel_count >= _MIN_HALVED_PIXELS
-        self.has_idle_frames = is_large and self._length > 2
+        self.has_idle_frames = is_large and self._length > 3
         if not is_large or self._length == 1:
             self.row_fraction = 1.0
             return SearchPart(self._position, self._length)
         is_lower = (
             self._cycle + 1
         ) % _LOWER_CYCLE_COUNT == 0 or self._cycle <= self._last_low_cycle
-        self.row_fraction = 1.0 if is_lower else UPPER_FRACTION
+        self.row_fraction = 1.0 if is_lower else _UPPER_FRACTION
         part = SearchPart(row_fraction=self.row_fraction, has_local_threshold=True)
         if self._position == 0:
             return part._replace(is_halved=True)
@@ -59,4 +66,6 @@ class SearchSchedule:
             return part._replace(
                 number=self._cycle % _SLOW_CYCLE_COUNT, part_count=_SLOW_CYCLE_COUNT
             )
+        if self._position == 1 and self._cycle <= self._last_focus_cycle:
+            return part._replace(focus=self._focus)
         return None
