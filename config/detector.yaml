@@ -128,6 +128,6 @@
     ## Configure and activate the lifecycle node at start.
     node.autostart: true
 
-    ## Frames in which `road` searches every part of a stream once, while it follows known lines.
-    ## Below 30 Hz it takes fewer, in the same time. 1 searches each frame whole.
+    ## Frames over which `road` divides a stream's search, while it follows known lines. Below 30
+    ## Hz it takes fewer, in the same time. 1 searches each frame whole.
     search.interval: 6

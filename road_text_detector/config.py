@@ -117,8 +117,8 @@ class Runtime:
 class Search:
     interval: int = _define_setting(
         6,
-        "Frames in which `road` searches every part of a stream once, while it follows known "
-        "lines. Below 30 Hz it takes fewer, in the same time. 1 searches each frame whole.",
+        "Frames over which `road` divides a stream's search, while it follows known lines. Below "
+        "30 Hz it takes fewer, in the same time. 1 searches each frame whole.",
         1,
         30,
     )

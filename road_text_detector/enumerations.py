@@ -14,4 +14,6 @@ CATEGORIES: tuple[Category, ...] = get_args(Category)
 DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 """Clockwise, in steps of 45°."""
 KINDS: tuple[Kind, ...] = get_args(Kind)
+LIMIT_KIND_COUNT = KINDS.index("height_limit") + 1
+"""The first kinds, which have a numeric value or end one."""
 ROLES: tuple[Role, ...] = get_args(Role)

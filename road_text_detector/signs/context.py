@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..enumerations import KINDS
+from ..enumerations import LIMIT_KIND_COUNT
 from ..results import TextLine
 from .category.classifier import MIN_SIGN_PROBABILITY, SIGN_INDEX, CategoryClassifier
 from .disc_search import Disc
@@ -16,7 +16,6 @@ from .panels.finder import Panel, PanelFinder
 from .privacy import find_private_lines
 
 _PANEL_WEIGHT = 0.5
-_NUMERIC_KINDS = slice(KINDS.index("height_limit") + 1)
 _MIN_NUMERIC_PROBABILITY = 0.1
 
 
@@ -45,7 +44,7 @@ class ContextFinder:
         if not discs:
             return []
         kinds = self._classifier.classify_lines(image, [x.make_line() for x in discs]).kinds
-        totals = kinds[:, _NUMERIC_KINDS].sum(axis=1)
+        totals = kinds[:, :LIMIT_KIND_COUNT].sum(axis=1)
         return [
             x for x, total in zip(discs, totals, strict=True) if total >= _MIN_NUMERIC_PROBABILITY
         ]

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from road_text_detector.enumerations import KINDS
+from road_text_detector.enumerations import LIMIT_KIND_COUNT
 from road_text_detector.io.images.files import read_image
 from road_text_detector.io.labels.signs import find_sign_labels
 from road_text_detector.nn.model import Model
@@ -28,7 +28,6 @@ from road_text_detector.training.signs.category_samples import (
 from .inputs import ROAD_SETS, RecipeInputs
 
 _SET_WEIGHTS = {"motorway-es": 0.3, "streets-de": 1.0, "streets-world": 1.0, "speed-signs": 0.5}
-_LIMIT_INDICES = range(KINDS.index("height_limit") + 1)
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ class CategoryRecipe:
             indices
         ]
         categories, kinds, _ = arrays[2].T
-        factors = np.where(np.isin(kinds, _LIMIT_INDICES), self.limit_weight, 1)
+        factors = np.where(np.isin(kinds, range(LIMIT_KIND_COUNT)), self.limit_weight, 1)
         factors = np.where(categories == UNKNOWN, self.false_disc_weight, factors)
         real, rendered = factors * weights * ~is_rendered, factors * ((weights > 0) & is_rendered)
         fractions = np.array(self.rendered_fractions)[:, None]
