@@ -1,21 +1,19 @@
-"""How soon a stream of large frames finds text, by its size, position and contrast."""
+"""How soon a stream of large frames finds text, by its size and position."""
 
-import cv2
 import numpy as np
 import pytest
 from support.scenes import paint_mask, render_text_mask
 
 from road_text_detector import Pipeline
-from road_text_detector.detection.regions.schedule import SearchPart
 from road_text_detector.detection.stream.schedule import SearchSchedule
 
 SHAPE = 720, 1280, 3
 EMPTY = np.full(SHAPE, 150, np.uint8)
 
 
-def render_scene(size, top, colour=20, background=EMPTY):
-    image = background.copy()
-    paint_mask(image, render_text_mask("Lindau", size), 900, top, (colour,) * 3)
+def render_scene(size, top):
+    image = EMPTY.copy()
+    paint_mask(image, render_text_mask("Lindau", size), 900, top, (20, 20, 20))
     return image
 
 
@@ -50,19 +48,6 @@ def test_sign_in_the_lower_rows_has_them_searched_in_every_cycle():
     assert list_row_fractions() == {0.65, 1}
     schedule.add_sign_line(0.5, 0.8)
     assert list_row_fractions() == {1}
-
-
-def test_local_threshold_finds_faint_text_beside_foliage(detector):
-    background = EMPTY.copy()
-    foliage = np.random.default_rng(0).integers(0, 256, (240, 285, 1), np.uint8)
-    background[:, :850] = cv2.resize(foliage, (850, 720))[..., None]
-    scene = render_scene(16, 200, 130, background)
-
-    def count_lines(has_local_threshold):
-        part = SearchPart(focus=0.7, has_local_threshold=has_local_threshold)
-        return len(detector.analyse_frame(detector.prepare_frame(scene), part).lines)
-
-    assert (count_lines(False), count_lines(True)) == (0, 1)
 
 
 def test_columns_of_a_sign_are_searched_in_the_following_cycles():

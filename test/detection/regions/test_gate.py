@@ -52,3 +52,16 @@ def test_parts_cover_every_column_of_every_layer(part_count):
     for part in parts:
         column_count = sum(len(tile.columns) for tile in part if tile.layer.octave == 0)
         assert column_count <= 1.5 * 2 * 1283 / part_count + 64
+
+
+@pytest.mark.parametrize("has_local_threshold", [False, True])
+def test_faint_strokes_beside_foliage_need_the_local_threshold(has_local_threshold):
+    image, buffers = np.full((216, 512, 1), 150, np.uint8), BufferPool()
+    image[:, :256] = np.random.default_rng(0).integers(0, 256, (216, 256, 1))
+    stroke_lefts = [392, 404, 416]
+    for left in stroke_lefts:
+        image[70:90, left : left + 3] = 130
+    pyramid, finder = build_pyramid(image, False, buffers), GatedRegionFinder(Config(), buffers)
+    tile = finder.list_tiles(pyramid)[0]._replace(has_local_threshold=has_local_threshold)
+    lefts = finder.find_regions(pyramid, tile).rows["left"]
+    assert sorted(lefts[lefts > 300]) == (stroke_lefts if has_local_threshold else [])
