@@ -37,7 +37,7 @@ _BORDER = 12
 _MIN_CONTRAST, _MIN_BAR_CONTRAST = 3, 8
 _MIN_SCORE, _MIN_STRUCK_SCORE = 6.0, 12.0
 _MAX_RINGS, _MAX_STRUCK = 6, 2
-_REACH_RADII = 4
+REACH_RADII = 4
 """The search needs up to 2.6 radii around a ring. The rest allows for its motion."""
 _MAX_CANDIDATES = 4096
 _DIGIT_BOX = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (0.65, 0.52)
@@ -139,7 +139,7 @@ def _find_in_plane(plane: np.ndarray, is_struck: bool) -> list[Disc]:
 
 def follow_disc(image: np.ndarray, disc: Disc) -> Disc | None:
     """The nearest disc of the same type around `disc`, which is from an earlier frame."""
-    reach = _REACH_RADII * disc.radius + _BORDER
+    reach = REACH_RADII * disc.radius + _BORDER
     left, top = (max(int(value - reach), 0) for value in (disc.x, disc.y))
     window = image[top : int(disc.y + reach), left : int(disc.x + reach)]
     moved = (x._replace(x=x.x + left, y=x.y + top) for x in find_discs(window, [disc.is_struck]))

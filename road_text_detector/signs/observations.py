@@ -46,3 +46,7 @@ class FrameObservation:
     stage_seconds: dict[str, float] = field(default_factory=dict)
     missed_rows: list[list[LineObservation]] = field(default_factory=list)
     """For each panel, the further lines that its second search has found in this frame."""
+
+    def collect_outlined_indices(self) -> set[int]:
+        """The indices of the lines that are on a panel with an outline."""
+        return {i for panel in self.panels if panel.is_outlined for i in panel.line_indices}

@@ -15,9 +15,7 @@ _GREY_THRESHOLDS = (
     gate.ThresholdSpec(pass_fraction=0.12, min_depth=4, max_depth=28),
 )
 """For octaves 0 and 1, and for the coarser ones."""
-_HUE_THRESHOLD = gate.ThresholdSpec(
-    pass_fraction=0.02, min_depth=10, max_depth=20, local_factor=255
-)
+_HUE_THRESHOLD = gate.ThresholdSpec(pass_fraction=0.02, min_depth=10, max_depth=20)
 _LOCAL_FACTOR = 3.0
 _MIN_SIDE, _MAX_SIDE = 6, 130
 _LED_OCTAVE = 3

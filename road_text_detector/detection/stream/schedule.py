@@ -55,10 +55,9 @@ class SearchSchedule:
         if not is_large or self._length == 1:
             self.row_fraction = 1.0
             return SearchPart(self._position, self._length)
-        is_lower = (
-            self._cycle + 1
-        ) % _LOWER_CYCLE_COUNT == 0 or self._cycle <= self._last_low_cycle
-        self.row_fraction = 1.0 if is_lower else _UPPER_FRACTION
+        is_lower_cycle = (self._cycle + 1) % _LOWER_CYCLE_COUNT == 0
+        has_low_sign = self._cycle <= self._last_low_cycle
+        self.row_fraction = 1.0 if is_lower_cycle or has_low_sign else _UPPER_FRACTION
         part = SearchPart(row_fraction=self.row_fraction, has_local_threshold=True)
         if self._position == 0:
             return part._replace(is_halved=True)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from ...location.gps.fixes import DEFAULT_STD, MAX_STD
+from ...location.gps.fixes import DEFAULT_STD, MAX_STD, is_valid_position
 from ...location.time_series import SECOND_NS
 from ..sensors.times import parse_exif_time
 
@@ -59,7 +59,7 @@ def _parse_geotag(image: Image.Image) -> Geotag | None:
     longitude = _parse_angle(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef), "EW")
     error = _parse_number(gps.get(GPS.GPSHPositioningError))
     std = error if error > DEFAULT_STD else DEFAULT_STD
-    is_valid = abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude)
+    is_valid = is_valid_position(latitude, longitude)
     if not is_valid or std > MAX_STD or _parse_text(gps.get(GPS.GPSStatus)) == "V":
         return None
     bearing = _parse_number(gps.get(GPS.GPSImgDirection))

@@ -12,7 +12,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from ...location.gps.fixes import DEFAULT_STD, MAX_STD
+from ...location.gps.fixes import DEFAULT_STD, MAX_STD, is_valid_position
 from ...location.time_series import SECOND_NS
 from .gpx import TrackPoint
 from .times import parse_exif_time
@@ -123,7 +123,7 @@ def _parse_fix(tags: dict[str, Any]) -> _Fix | None:
     point = TrackPoint(0, latitude, longitude, DEFAULT_STD * max(dilution, 1))
     utc_ns = parse_exif_time(str(tags.get("GPSDateTime")))
     seconds = _get_number(tags, "SampleTime")
-    is_valid = abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude)
+    is_valid = is_valid_position(latitude, longitude)
     has_fix = _get_number(tags, "GPSMeasureMode", 3) >= 2 and point.std <= MAX_STD
     if is_valid and has_fix and (utc_ns is not None or math.isfinite(seconds)):
         return _Fix(point, utc_ns, seconds, _get_number(tags, "SampleDuration", 1))

@@ -24,6 +24,11 @@ _RETENTION_NS = 120 * SECOND_NS
 MAX_REPEAT_NS = 2 * SECOND_NS
 
 
+def is_valid_position(latitude: float, longitude: float) -> bool:
+    """Whether a file's position is in degrees, and not the 0° N 0° E that stands for no fix."""
+    return abs(latitude) <= 90 and abs(longitude) <= 180 and bool(latitude or longitude)
+
+
 class RawFixes(NamedTuple):
     stamps_ns: np.ndarray
     points: np.ndarray

@@ -131,7 +131,7 @@ def _create_tracks(
     pose = trajectory.poses[0] if trajectory else np.full((4, 4), np.nan)
     stds = poses.get_stds(info.stamp_ns or 0)
     polygons = np.array([state.line.polygon for state in frame.lines])
-    outlined = {i for x in observation.panels if x.is_outlined for i in x.line_indices}
+    outlined = observation.collect_outlined_indices()
     for sign in sorted(signs, key=lambda x: -x.box.area):
         tracks.append(track := _Track(sign, sign, sign, False))
         largest = sorted(sign.lines, key=lambda x: -np.ptp(x.polygon, axis=0).prod())

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...signs.disc_search import Disc, find_discs, follow_disc
+from ...signs.disc_search import REACH_RADII, Disc, find_discs, follow_disc
 
 _SEARCH_PERIOD_S = 0.39
 """A disc is in view for seconds."""
@@ -29,7 +29,7 @@ class DiscFollower:
         select_discs: Callable[[list[Disc]], list[Disc]],
     ) -> list[Disc]:
         """Search `row_count` rows and those of the known discs. `select_discs` verifies them."""
-        row_count = max([row_count, *(int(x.y + 4 * x.radius) for x in self._known)])
+        row_count = max([row_count, *(int(x.y + REACH_RADII * x.radius) for x in self._known)])
         self._known, self._search_time_s = select_discs(find_discs(image[:row_count])), time_s
         return list(self._known)
 

@@ -57,7 +57,7 @@ class LineTracker:
         frame = self._next_frame if frame is None else frame
         self._next_frame, self._time_s = frame + 1, self._time_s + interval_s
         self._histories = {track: h for track, h in self._histories.items() if track in live_tracks}
-        outlined = {i for x in observation.panels if x.is_outlined for i in x.line_indices}
+        outlined = observation.collect_outlined_indices()
         states = []
         for index, (line, item) in enumerate(zip(lines, items, strict=True)):
             if not (history := self._histories.get(line.track)):
